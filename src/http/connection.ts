@@ -1,0 +1,57 @@
+import { EvoLinkError, invalid } from "../errors.js";
+import { type Deadline, unlessStopped } from "./deadline.js";
+
+/** A `fetch`, as the SDK calls it. */
+export type Fetch = (input: Request | string, init?: RequestInit) => Promise<Response>;
+
+/** An API key or OAuth access token, or a function that gives the current one. */
+export type Credential = string | (() => string | undefined | Promise<string | undefined>);
+
+/** How to reach the service. */
+export interface Connection {
+  apiKey: Credential | undefined;
+  baseUrl: string;
+  filesBaseUrl: string;
+  fetch: Fetch | undefined;
+  headers: Record<string, string>;
+  requestTimeoutMs: number | undefined;
+  maxRetries: number;
+}
+
+/** A connection during one call. */
+export type Line = Connection & Deadline;
+
+const KEY_FAULTS: [RegExp, string][] = [
+  [/^["'`“‘]|["'`”’]$/, "is wrapped in quotes. Remove them."],
+  [/^bearer\s/i, 'starts with "Bearer ". Give the key alone.'],
+  [/\s/, "has a space or line break inside it."],
+  [/[^!-~]/, "has an invisible or non-ASCII character. Copy it again."],
+];
+
+/** The credential as it is now, if there is one. */
+export async function currentKey({ apiKey, signal }: Line): Promise<string | undefined> {
+  const key = typeof apiKey === "function" ? await unlessStopped(callProvider(apiKey), signal) : apiKey;
+  const trimmed = key?.trim();
+  const fault = trimmed && KEY_FAULTS.find(([pattern]) => pattern.test(trimmed));
+  if (fault) throw invalid("apiKey", `The API key (apiKey or EVOLINK_API_KEY) ${fault[1]}`, "invalid_api_key");
+  return trimmed || undefined;
+}
+
+export async function requireKey(line: Line): Promise<string> {
+  const key = await currentKey(line);
+  if (!key)
+    throw invalid("apiKey", "This call needs an API key. Set EVOLINK_API_KEY, or pass apiKey.", "missing_api_key");
+  return key;
+}
+
+async function callProvider(provider: Exclude<Credential, string>): Promise<string | undefined> {
+  try {
+    return await provider();
+  } catch (cause) {
+    throw new EvoLinkError("The apiKey function failed.", {
+      code: "credential_unavailable",
+      next_step: "See the error's cause.",
+      cause,
+    });
+  }
+}
