@@ -1,0 +1,23 @@
+import { type CallOptions, type Context, runCall } from "../context.js";
+import { type Balance, readBalance } from "./balance.js";
+import { readUsage, type Usage, type UsageParams } from "./usage.js";
+
+/** The account's money. */
+export class Account {
+  readonly #context: Context;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Reads the balance and the key's limits. */
+  balance(options?: CallOptions): Promise<Balance> {
+    return runCall(this.#context, options, readBalance);
+  }
+
+  /** Sums the costs that the account's recent tasks report, and says how much of the history it saw. */
+  usage(params: UsageParams = {}, options?: CallOptions): Promise<Usage> {
+    return runCall(this.#context, options, (call) => readUsage(call, params));
+  }
+}

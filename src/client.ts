@@ -1,0 +1,128 @@
+import * as z from "zod/mini";
+import { Account } from "./account/account.js";
+import { integer, parseArguments, text } from "./arguments.js";
+import { loadReferences, referenceSchema } from "./catalog/references.js";
+import { type Context, callback, type Journal, milliseconds } from "./context.js";
+import { Files } from "./files/files.js";
+import { Cache } from "./http/cache.js";
+import type { Credential, Fetch } from "./http/connection.js";
+import { toBaseUrl } from "./http/urls.js";
+import { Models } from "./models/models.js";
+import { Pricing } from "./quotes/pricing.js";
+import type { ModelReference } from "./reference.js";
+import { Tasks } from "./tasks/tasks.js";
+
+/** How to set up a client. All of it is optional. */
+export interface EvoLinkOptions {
+  /** The key, or a function for a token that rotates. Default: `EVOLINK_API_KEY`. */
+  apiKey?: Credential;
+  /** Your name for the account, so that quotes and journal entries outlive a change of key. */
+  accountId?: string;
+  /** An OAuth token is never sent to the files host. Default: `key` if the credential starts with `sk-`, else `oauth`. */
+  credentialType?: "key" | "oauth";
+  /** With or without `/v1`. Default: `EVOLINK_BASE_URL`, else `https://api.evolink.ai`. */
+  baseUrl?: string;
+  /** Default: `EVOLINK_FILES_BASE_URL`, else `https://files-api.evolink.ai`. */
+  filesBaseUrl?: string;
+  /** Default: the global `fetch`, as it is at each request. */
+  fetch?: Fetch;
+  /** Sent to both of EvoLink's hosts, and never to a result link. */
+  headers?: Record<string, string>;
+  /** Bounds one attempt, body included. Default: 30 s for a read, 180 s for a submit, 900 s for an upload. */
+  requestTimeoutMs?: number;
+  /** Retries after a passing failure. With 0, a submit is exactly one POST. Default: 2. */
+  maxRetries?: number;
+  /** Remembers paid requests across crashes and processes. With one, `client_request_id` is required. */
+  journal?: Journal;
+  /** References to add to the bundled ones, or to replace them by id. */
+  references?: readonly ModelReference[];
+}
+
+const optionsSchema = z.strictObject({
+  apiKey: z.optional(z.custom((key) => ["string", "function"].includes(typeof key), "Expected a string or a function")),
+  accountId: z.optional(text(1, 100)),
+  credentialType: z.optional(z.enum(["key", "oauth"])),
+  baseUrl: z.optional(z.string()),
+  filesBaseUrl: z.optional(z.string()),
+  fetch: callback,
+  headers: z.optional(
+    z.record(z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/)), z.string().check(z.regex(/^[\t -~]*$/))),
+  ),
+  requestTimeoutMs: z.optional(milliseconds),
+  maxRetries: z.optional(integer(0, 100)),
+  journal: z.optional(
+    z.custom(
+      (journal) => ["get", "set"].every((name) => typeof Object(journal)[name] === "function"),
+      "Expected get and set",
+    ),
+  ),
+  references: z.optional(z.array(referenceSchema)),
+});
+
+/**
+ * A client for EvoLink. Constructing one does no I/O and needs no key.
+ *
+ * @example
+ * ```ts
+ * const evolink = new EvoLink();
+ * const task = await evolink.tasks.run({ model: "z-image-turbo", input: { prompt: "a paper lighthouse" }, max_cost_usd: 0.05 });
+ * ```
+ */
+export class EvoLink {
+  /** Find and describe models. */
+  readonly models: Models;
+  /** Know the price. */
+  readonly pricing: Pricing;
+  /** Generate, wait, and look back. */
+  readonly tasks: Tasks;
+  /** Upload references and download results. */
+  readonly files: Files;
+  /** Balance and usage. */
+  readonly account: Account;
+
+  constructor(options: EvoLinkOptions = {}) {
+    const context = createContext(options);
+    this.models = new Models(context);
+    this.pricing = new Pricing(context);
+    this.tasks = new Tasks(context);
+    this.files = new Files(context);
+    this.account = new Account(context);
+  }
+}
+
+function createContext(options: EvoLinkOptions): Context {
+  parseArguments(optionsSchema, options);
+  const { accountId, credentialType, fetch, journal, requestTimeoutMs, maxRetries = 2, headers = {} } = options;
+  const baseUrl = (option: "baseUrl" | "filesBaseUrl", variable: string, fallback: string, version: RegExp): string => {
+    const given = options[option]?.trim();
+    return given ? toBaseUrl(given, option, version) : toBaseUrl(environment(variable) ?? fallback, variable, version);
+  };
+  return {
+    apiKey: options.apiKey ?? environment("EVOLINK_API_KEY"),
+    baseUrl: baseUrl("baseUrl", "EVOLINK_BASE_URL", "https://api.evolink.ai", /\/v1$/),
+    filesBaseUrl: baseUrl(
+      "filesBaseUrl",
+      "EVOLINK_FILES_BASE_URL",
+      "https://files-api.evolink.ai",
+      /\/api\/v1(\/files)?$/,
+    ),
+    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+    references: loadReferences(options.references),
+    cache: new Cache(),
+    accountId,
+    credentialType,
+    fetch,
+    journal,
+    requestTimeoutMs,
+    maxRetries,
+  };
+}
+
+function environment(name: string): string | undefined {
+  try {
+    return globalThis.process?.env?.[name]?.trim() || undefined;
+  } catch {
+    // Deno throws unless it may read the environment.
+    return undefined;
+  }
+}

@@ -1,0 +1,93 @@
+import pLimit from "p-limit";
+import type { Call } from "../context.js";
+import { invalid } from "../errors.js";
+import { hashBlob } from "../hash.js";
+import { unlessStopped } from "../http/deadline.js";
+import type { JsonObject } from "../json.js";
+import { inputPath, inputsOf, type OrderRequest } from "../pricing/order.js";
+import { PENDING_FILE } from "../reference.js";
+import { asBlob, type MediaFile, toMediaFile } from "./media-file.js";
+import { uploadFile } from "./upload.js";
+
+/** The files of a request, by the link that stands in for each. */
+export type InputFiles = Map<string, MediaFile>;
+
+/** Gives an input with real links in place of the pending ones. */
+export type Uploader = (call: Call, input: JsonObject) => Promise<JsonObject>;
+
+const UPLOAD_PATH = "evolink-sdk";
+const MAX_DEPTH = 32;
+
+/**
+ * Copies a request's inputs as plain JSON, with each file standing as a link named after its content. The copy is made
+ * before the first `await`, so the caller may change or reuse its objects at once.
+ */
+export async function freezeInputs<R extends OrderRequest>(
+  request: R,
+  signal: AbortSignal,
+): Promise<{ request: R; files: InputFiles }> {
+  const isBatch = request.inputs !== undefined;
+  const found = new Map<unknown, { blob: Blob; path: string; link?: string }>();
+  const noteFile = (value: unknown, path: string): unknown => {
+    const blob = typeof value === "object" && !found.has(value) && asBlob(value, path);
+    if (blob) found.set(value, { blob, path });
+    return found.has(value) ? value : toJsonLeaf(value, path);
+  };
+  let inputs = inputsOf(request).map((input, index) => mapInput(input, noteFile, inputPath(isBatch, index)));
+
+  const files: InputFiles = new Map();
+  for (const entry of found.values()) {
+    const file = await toMediaFile(entry.blob, entry.path);
+    entry.link = `${PENDING_FILE}${await unlessStopped(hashBlob(file.blob), signal)}.${file.extension}`;
+    files.set(entry.link, file);
+  }
+  if (files.size > 0) inputs = inputs.map((input) => mapInput(input, (value) => found.get(value)?.link ?? value));
+  return { request: isBatch ? { ...request, inputs } : { ...request, input: inputs[0] }, files };
+}
+
+/** For one call: uploads each distinct file once, however many inputs hold it. A failed upload is tried again by the next. */
+export function createUploader(files: InputFiles): Uploader {
+  if (files.size === 0) return async (_call, input) => input;
+  const limit = pLimit(10);
+  const uploads = new Map<string, Promise<string>>();
+  const start = (call: Call, link: string, file: MediaFile): Promise<string> => {
+    const params = { upload_path: UPLOAD_PATH, file_name: link.slice(PENDING_FILE.length) };
+    const url = limit(async () => (await uploadFile(call, file, params)).file_url);
+    uploads.set(link, url);
+    url.catch(() => uploads.delete(link));
+    return url;
+  };
+
+  return async (call, input) => {
+    const urls = new Map<unknown, string>();
+    const pending: Promise<unknown>[] = [];
+    mapInput(input, (value) => {
+      const link = String(value);
+      const file = files.get(link);
+      if (file) pending.push((uploads.get(link) ?? start(call, link, file)).then((url) => urls.set(link, url)));
+    });
+    await Promise.all(pending);
+    return mapInput(input, (value) => urls.get(value) ?? value);
+  };
+}
+
+function mapInput(input: JsonObject, change: (leaf: unknown, path: string) => unknown, root = "input"): JsonObject {
+  const visit = (value: unknown, path: string, depth: number): unknown => {
+    if (depth > MAX_DEPTH) throw invalid(root, `Is nested deeper than ${MAX_DEPTH} levels, or holds itself.`);
+    if (Array.isArray(value)) return Array.from(value, (item, index) => visit(item, `${path}[${index}]`, depth + 1));
+    if (Object.prototype.toString.call(value) !== "[object Object]" || value instanceof URL) return change(value, path);
+    const members = Object.entries(value as JsonObject).filter(([, member]) => member !== undefined);
+    return Object.fromEntries(members.map(([name, member]) => [name, visit(member, `${path}.${name}`, depth + 1)]));
+  };
+  return visit(input, root, 0) as JsonObject;
+}
+
+function toJsonLeaf(value: unknown, path: string): unknown {
+  if (value instanceof URL) return value.href;
+  if (typeof value === "string" && value.startsWith(PENDING_FILE))
+    throw invalid(path, "Stands for a file. Pass the file itself.");
+  if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
+  const kind =
+    typeof value === "object" ? Object.prototype.toString.call(value).slice(8, -1) : String(value).slice(0, 40);
+  throw invalid(path, `Must be JSON data, a Blob or bytes, not ${kind}.`);
+}

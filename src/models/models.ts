@@ -1,0 +1,59 @@
+import { parseArguments } from "../arguments.js";
+import type { ModelId } from "../catalog/input.js";
+import { type CallOptions, type Context, runCall } from "../context.js";
+import { modelNameSchema, unknownModel } from "../quotes/identify.js";
+import { readDirectory } from "./directory.js";
+import {
+  type DocsParams,
+  type DocsResult,
+  type Recommendations,
+  type RecommendParams,
+  recommend,
+  type SearchParams,
+  type SearchResult,
+  search,
+  searchDocs,
+} from "./search.js";
+import { detail, type ModelDetails } from "./summary.js";
+
+/** Finding a model. Free, and works without a key. If a live read fails, the answer comes from the rest and says so. */
+export class Models {
+  readonly #context: Context;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Searches the models that this caller can use now. */
+  search(params: SearchParams = {}, options?: CallOptions): Promise<SearchResult> {
+    return runCall(this.#context, options, (call) => search(call, params));
+  }
+
+  /** Suggests documented models for a job, with the reasons. */
+  recommend(params: RecommendParams, options?: CallOptions): Promise<Recommendations> {
+    return runCall(this.#context, options, (call) => recommend(call, params));
+  }
+
+  /** Searches the bundled references by what their parameters do. */
+  searchDocs(params: DocsParams, options?: CallOptions): Promise<DocsResult> {
+    return runCall(this.#context, options, (call) => searchDocs(call, params));
+  }
+
+  /** Describes one model, by id or alias in any case, whether or not it is available. */
+  get(model: ModelId, options?: CallOptions): Promise<ModelDetails> {
+    return runCall(this.#context, options, async (call) => {
+      const name = parseArguments(modelNameSchema, model, "model");
+      const is = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
+      const { listings, sources } = await readDirectory(call);
+      const listing = listings.find(({ id }) => is(id)) ?? listings.find(({ aliases }) => aliases.some(is));
+      if (!listing)
+        throw unknownModel(
+          call,
+          name,
+          sources.missing_sources.includes("catalog") ? "The live catalog could not be read." : undefined,
+        );
+      return detail(listing, sources);
+    });
+  }
+}

@@ -1,0 +1,64 @@
+import pLimit from "p-limit";
+import * as z from "zod/mini";
+import { lenient } from "../arguments.js";
+import type { Call } from "../context.js";
+import { annotate, toEvoLinkError } from "../errors.js";
+import { requestJson } from "../http/request.js";
+import { segment } from "../http/urls.js";
+import { type Task, toTask, wireTaskSchema } from "./task.js";
+
+/** Tasks in the order that they were asked for. */
+export interface ManyTasks {
+  /** Those that were found. */
+  tasks: Task[];
+  /** Ids that are unknown, belong to another account, or came back unreadable. */
+  missing: string[];
+}
+
+export const taskIdSchema = z.string().check(z.trim(), z.minLength(1), z.maxLength(128));
+export const taskIdsSchema = z.array(taskIdSchema);
+
+const IDS_PER_REQUEST = 50;
+
+const batchSchema = z.object({ data: z.nullable(z.array(z.unknown())) });
+
+export async function readTask(call: Call, id: string): Promise<Task> {
+  const url = `${call.baseUrl}/v1/tasks/${segment(id, "task_id")}`;
+  try {
+    return toTask(
+      await requestJson(call, { url }, wireTaskSchema.check(z.refine((task) => task.id === id, "It is another task"))),
+    );
+  } catch (error) {
+    throw annotate(toEvoLinkError(error), { task_id: id });
+  }
+}
+
+export async function readTasks(call: Call, ids: readonly string[]): Promise<ManyTasks> {
+  const distinct = [...new Set(ids)];
+  const found = new Map(
+    (await pLimit(4).map(chunk(distinct), (some) => readChunk(call, some))).flatMap((read) => [...read]),
+  );
+  return { tasks: distinct.flatMap((id) => found.get(id) ?? []), missing: distinct.filter((id) => !found.get(id)) };
+}
+
+/** One request. An id maps to `null` if its task came back unreadable, and is absent if it did not come back. */
+export async function readChunk(call: Call, task_ids: string[]): Promise<Map<string, Task | null>> {
+  const request = {
+    method: "POST",
+    url: `${call.baseUrl}/v1/tasks/batch`,
+    body: JSON.stringify({ task_ids }),
+  } as const;
+  const { data } = await requestJson(call, request, batchSchema);
+  const entries = (data ?? []).map((row): [string, Task | null] => {
+    const wire = lenient(wireTaskSchema).parse(row);
+    return [String(Object(row).id), wire && toTask(wire)];
+  });
+  return new Map(entries);
+}
+
+export function chunk<T>(items: T[]): T[][] {
+  const count = Math.ceil(items.length / IDS_PER_REQUEST);
+  return Array.from({ length: count }, (_, index) =>
+    items.slice(index * IDS_PER_REQUEST, (index + 1) * IDS_PER_REQUEST),
+  );
+}

@@ -1,0 +1,54 @@
+import { EvoLinkError } from "../errors.js";
+import type { Task } from "./task.js";
+
+const WORTH_REPEATING =
+  /^(generation_timeout|service_(error|unavailable)|resource_exhausted|quota_exceeded|channel_.*|upstream_error|rate_limited)$/;
+
+/** The task ended as `failed`, which costs nothing, or as `cancelled`. Its `code` is the task's own. */
+export class TaskFailedError extends EvoLinkError {
+  override name = "TaskFailedError";
+
+  constructor(
+    /** The task as it ended. */
+    readonly task: Task,
+  ) {
+    const cancelled = task.status === "cancelled";
+    const code = task.error?.code ?? (cancelled ? "task_cancelled" : "task_failed");
+    const billing = cancelled ? "Check whether it was charged." : "A failed task is not charged.";
+    const advice = WORTH_REPEATING.test(code) ? "Try again later" : "Change the input and try again";
+    super(
+      `Task ${task.id} ${cancelled ? "was cancelled" : "failed"} (${code})${task.error?.message ? `: ${task.error.message}` : "."}`,
+      {
+        code,
+        charge: "accepted",
+        retry: "new_id",
+        task_id: task.id,
+        next_step: `${billing} ${advice}, under a new client_request_id.`,
+      },
+    );
+  }
+}
+
+/** The wait ran out. The task goes on, and is charged when it completes. */
+export class WaitTimeoutError extends EvoLinkError {
+  override name = "WaitTimeoutError";
+
+  constructor(
+    taskId: string,
+    /** The task as last read; `null` if no read succeeded. */
+    readonly task: Task | null,
+    /** Every task that had not ended, when several were being followed. */
+    readonly pending: string[] = [taskId],
+  ) {
+    const others = pending.length > 1 ? `, with ${pending.length - 1} more unfinished` : "";
+    super(
+      `Gave up waiting for task ${taskId}, ${task ? `which is ${task.status}` : "which could not be read"}${others}.`,
+      {
+        code: "wait_timeout",
+        charge: "accepted",
+        task_id: taskId,
+        next_step: "Wait for it again by its id. Do not submit it again.",
+      },
+    );
+  }
+}

@@ -1,0 +1,118 @@
+import * as z from "zod/mini";
+import { lenient } from "../arguments.js";
+import { typeOfName } from "../files/media-file.js";
+import { parseUrl } from "../http/urls.js";
+import { isObject, type JsonObject } from "../json.js";
+import { creditsOrNull, type Money } from "../money.js";
+
+/** One output of a task. */
+export interface TaskResult {
+  /** Lasts about 24 hours. */
+  url: string;
+  /** `image`, `video` or `audio`; `file` if nothing tells. */
+  kind: string;
+  /** What the service says of it, such as a song's `title`. */
+  [detail: string]: unknown;
+}
+
+/** A generation, in the same shape from every route. What the service does not say is `null`. */
+export interface Task {
+  /** Opaque. */
+  id: string;
+  /** The last three are final. A status that the SDK does not know is kept, and counts as running. */
+  status: "pending" | "processing" | "completed" | "failed" | "cancelled" | (string & {});
+  /** The model that ran, which may differ from the name that was sent. */
+  model: string | null;
+  /** `image`, `video` or `audio`. */
+  type: string | null;
+  /** 0 to 100. */
+  progress: number | null;
+  /** Unix seconds. */
+  created_at: number | null;
+  /** May be empty, or shorter than was asked for, even when completed. */
+  results: TaskResult[];
+  /** The model's own detail. A designed voice or a persona is only here. */
+  result_data: unknown;
+  /** Held while the task runs. */
+  reserved: Money | null;
+  /** The final charge. Only a completed task has one. */
+  cost: Money | null;
+  /** Why it failed. */
+  error: { code: string; message: string; suggestion?: string } | null;
+  /** Seconds that the task took to run; not the length of the media. */
+  duration: number | null;
+  /** Seconds that it is expected to take. */
+  estimated_time: number | null;
+  /** The ledger's state, where the service gives it. */
+  billing: JsonObject | null;
+}
+
+const number = lenient(z.number());
+const string = lenient(z.string());
+const object = lenient(z.custom<JsonObject>(isObject));
+
+/** A task object, or the thinner row of a list. */
+export const wireTaskSchema = z.looseObject({
+  id: z.string(),
+  status: z.string(),
+  model: string,
+  type: string,
+  progress: number,
+  created: number,
+  created_at: number,
+  duration: number,
+  results: z.catch(z.array(z.unknown()), []),
+  task_info: object,
+  usage: object,
+  error: object,
+  billing: object,
+});
+
+const LINK_FIELDS = ["video_url", "audio_url", "image_url", "url"];
+
+export function hasEnded({ status }: Task): boolean {
+  return status === "completed" || status === "failed" || status === "cancelled";
+}
+
+export function toTask(wire: z.output<typeof wireTaskSchema>): Task {
+  const {
+    created,
+    created_at,
+    results,
+    result_data = null,
+    task_info,
+    usage,
+    error,
+    credits_used,
+    object: _object,
+    ...rest
+  } = wire;
+  const charged = creditsOrNull(usage?.credits_used ?? credits_used) ?? creditsOrNull(Object(usage?.cost).credits);
+  return {
+    ...rest,
+    created_at: created ?? created_at,
+    results: collectResults(results, result_data, wire.type),
+    result_data,
+    reserved: creditsOrNull(usage?.credits_reserved),
+    cost: wire.status === "completed" && !charged?.uc.startsWith("-") ? charged : null,
+    error: error && {
+      ...error,
+      code: String(error.code || "unknown_error").toLowerCase(),
+      message: String(error.message ?? ""),
+    },
+    estimated_time: typeof task_info?.estimated_time === "number" ? task_info.estimated_time : null,
+  };
+}
+
+function collectResults(listed: unknown[], data: unknown, type: string | null): TaskResult[] {
+  const details = (isObject(data) ? [data, data.songs, data.audio] : [data]).flat().filter(isObject);
+  const found = new Map<string, TaskResult>();
+  const add = (url: unknown, field = "", detail: JsonObject = {}): void => {
+    if (typeof url !== "string" || url === "") return;
+    const byExtension = typeOfName(parseUrl(url)?.pathname ?? "")?.split("/")[0];
+    found.set(url, { ...detail, url, kind: byExtension ?? /^(\w+)_url$/.exec(field)?.[1] ?? type ?? "file" });
+  };
+  for (const url of listed) add(url);
+  for (const detail of details) for (const field of LINK_FIELDS) add(detail[field], field, detail);
+  return [...found.values()];
+}

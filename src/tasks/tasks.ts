@@ -1,0 +1,95 @@
+import { parseArguments } from "../arguments.js";
+import type { ModelId } from "../catalog/input.js";
+import { type CallOptions, type CheckOptions, type Context, openCall, runCall } from "../context.js";
+import type { BatchReport } from "../generation/batch-report.js";
+import type { BatchRequest, GenerationRequest } from "../generation/request.js";
+import { type Resolution, resolveRequest } from "../generation/resolve.js";
+import type { BatchOptions } from "../generation/send-batch.js";
+import { type Submission, submitGeneration } from "../generation/submit.js";
+import { submitBatch } from "../generation/submit-batch.js";
+import { type CallbackSource, confirmCallback } from "./callback.js";
+import { iterateTasks, type ListedTask, type ListParams, listTasks, type TaskPage } from "./list.js";
+import { type ManyTasks, readTask, readTasks, taskIdSchema, taskIdsSchema } from "./read.js";
+import { type BatchResult, type RunBatchOptions, type RunOptions, runBatch, runGeneration } from "./run.js";
+import type { Task } from "./task.js";
+import { type WaitOptions, waitForTask } from "./wait.js";
+import { watchTasks } from "./watch.js";
+
+/** Generations. `submit`, `run`, `submitBatch` and `runBatch` spend money; the rest is free. */
+export class Tasks {
+  readonly #context: Context;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** **Paid.** Checks, prices and submits one generation, and returns as soon as it is accepted. */
+  submit<M extends ModelId>(request: GenerationRequest<M>, options?: CheckOptions): Promise<Submission> {
+    return submitGeneration(this.#context, request, options);
+  }
+
+  /** **Paid.** Submits, then waits for the completed task. */
+  run<M extends ModelId>(request: GenerationRequest<M>, options?: RunOptions): Promise<Task> {
+    return runGeneration(this.#context, request, options);
+  }
+
+  /** **Paid.** Submits many inputs under one quote and cap. Call again with the same id and inputs to send what remains. */
+  submitBatch<M extends ModelId>(request: BatchRequest<M>, options?: BatchOptions): Promise<BatchReport> {
+    return submitBatch(this.#context, request, options);
+  }
+
+  /** **Paid.** Submits a batch with no start window, and yields each item once, as it ends. */
+  runBatch<M extends ModelId>(request: BatchRequest<M>, options?: RunBatchOptions): AsyncGenerator<BatchResult, void> {
+    return runBatch(this.#context, request, options);
+  }
+
+  /** Records in the journal what you found out about a request whose outcome was unknown. An abandoned one may be sent afresh. */
+  resolve(clientRequestId: string, resolution: Resolution, options?: CallOptions): Promise<void> {
+    return runCall(this.#context, options, (call) => resolveRequest(call, clientRequestId, resolution));
+  }
+
+  /** Reads a task as it is now. */
+  get(id: string, options?: CallOptions): Promise<Task> {
+    return runCall(this.#context, options, (call) => readTask(call, parseArguments(taskIdSchema, id, "task_id")));
+  }
+
+  /** Reads any number of tasks, 50 to a request. */
+  getMany(ids: readonly string[], options?: CallOptions): Promise<ManyTasks> {
+    return runCall(this.#context, options, (call) => readTasks(call, parseArguments(taskIdsSchema, ids, "task_ids")));
+  }
+
+  /**
+   * Waits for a task to complete. Giving up cancels nothing.
+   *
+   * @throws `TaskFailedError` or `WaitTimeoutError`.
+   */
+  async wait(id: string, options?: WaitOptions): Promise<Task> {
+    const call = openCall(this.#context, options);
+    try {
+      return await waitForTask(call, parseArguments(taskIdSchema, id, "task_id"), options);
+    } finally {
+      call.close();
+    }
+  }
+
+  /** Yields each task once, as it ends, failed ones too. If one is not found or runs out of time, that is thrown after the others. */
+  watch(ids: readonly string[], options?: WaitOptions): AsyncGenerator<Task, void> {
+    return watchTasks(this.#context, ids, options);
+  }
+
+  /** One page of the whole account's history, with results and errors filled in. */
+  list(params: ListParams = {}, options?: CallOptions): Promise<TaskPage> {
+    return runCall(this.#context, options, (call) => listTasks(call, params));
+  }
+
+  /** Yields the history page after page, and stops at `since`. */
+  iterate(params: ListParams = {}, options?: CallOptions): AsyncGenerator<ListedTask, void> {
+    return iterateTasks(this.#context, params, options);
+  }
+
+  /** Reads the task that a callback names. The callback's own claims are ignored, since anyone can send one. */
+  fromCallback(source: CallbackSource, options?: CallOptions): Promise<Task> {
+    return runCall(this.#context, options, (call) => confirmCallback(call, source));
+  }
+}
