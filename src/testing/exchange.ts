@@ -1,0 +1,41 @@
+import type { Fault } from "./faults.js";
+import type { Quirks, SandboxSettings } from "./options.js";
+
+export const HOUR_MS = 3_600_000;
+
+/** What all parts of one sandbox share. */
+export interface World {
+  settings: SandboxSettings;
+  quirks: Quirks;
+  now: () => number;
+}
+
+/** One request, as a route sees it. */
+export interface Exchange {
+  request: Request;
+  url: URL;
+  /** What the route's pattern captured. */
+  parameter: string;
+  credential: string;
+  fault: Fault | undefined;
+  /** Where links to results and uploads point. */
+  linkOrigin: string;
+}
+
+export function json(body: unknown, status = 200, headers: Record<string, string> = {}): Response {
+  return new Response(JSON.stringify(body), { status, headers: { "content-type": "application/json", ...headers } });
+}
+
+export function errorBody({ quirks }: World, code: string, message: string, extra: object = {}): object {
+  return {
+    error: { code: quirks.upperCaseCodes ? code.toUpperCase() : code, message, type: "evo_api_error", ...extra },
+  };
+}
+
+export function refuse(world: World, status: number, code: string, message: string): Response {
+  return json(errorBody(world, code, message), status);
+}
+
+export function noRoute({ request, url }: Exchange): Response {
+  return json({ error: { code: "", param: "", message: `Invalid URL (${request.method} ${url.pathname})` } }, 404);
+}

@@ -1,0 +1,166 @@
+import type { JsonObject } from "../json.js";
+import type { Money } from "../money.js";
+import type { Fault } from "./faults.js";
+
+/** The routes of the simulated service. */
+export type Route =
+  | "submit"
+  | "task"
+  | "tasks"
+  | "list"
+  | "credits"
+  | "models"
+  | "catalog"
+  | "health"
+  | "rules"
+  | "account_rules"
+  | "upload_token"
+  | "upload"
+  | "receipt"
+  | "files"
+  | "result"
+  | "unknown";
+
+/** A request that reached the sandbox, or would have but for a fault. */
+export interface SandboxRequest {
+  /** What it asks for. */
+  route: Route;
+  /** The HTTP method. */
+  method: string;
+  /** Its path and query. */
+  path: string;
+  /** The `Idempotency-Key` header. */
+  idempotency_key: string | null;
+}
+
+/** One task, and the money that it moved. */
+export interface LedgerEntry {
+  /** The task. */
+  task_id: string;
+  /** The key that it was submitted under. */
+  idempotency_key: string | null;
+  /** Canonical. */
+  model: string;
+  /** The body, without `model`. */
+  input: JsonObject;
+  /** `reserved` while it runs; then `charged`, or `refunded` if it did not complete. */
+  state: "reserved" | "charged" | "refunded";
+  /** What was reserved, charged or refunded. */
+  amount: Money;
+}
+
+/** How a task ends. `no_output` completes, and is charged, with no results. */
+export type TaskOutcome = "completed" | "no_output" | "failed" | "cancelled";
+
+/** What is not known of the real service. Test under both answers, so that no guess hardens into a fact. */
+export interface Quirks {
+  /** Whose idempotency keys are told apart. Default: `account`. */
+  keyScope: "account" | "api_key";
+  /** Bodies under one key are compared as JSON and not as bytes. Default: `false`. */
+  normalisesJson: boolean;
+  /** What a malformed idempotency key gets. Default: `refused`. */
+  malformedKey: "refused" | "ignored";
+  /** What the repeat of a stored 5xx gets. Default: `replayed`. */
+  storedServerError: "replayed" | "paid_outcome_unknown";
+  /** A parameter that the reference lacks is refused. Default: `false`. */
+  refusesUnknownFields: boolean;
+  /** A submit may name a model by its alias. Default: `true`. */
+  acceptsAliases: boolean;
+  /** A batch read or a list shows a task's present state, and not only the last that a single read saw. Default: `true`. */
+  batchReadRefreshes: boolean;
+  /** The largest page of the task list. Default: 50. */
+  maxPageSize: number;
+  /** How long tasks stay readable. Default: for ever. */
+  taskRetentionHours: number;
+  /** A cancelled task is charged. Default: `false`. */
+  chargesCancelled: boolean;
+  /** Tasks carry `billing`. Default: `false`. */
+  billing: boolean;
+  /** A task's absent members come as `null`. Default: `false`. */
+  nullForAbsent: boolean;
+  /** Error codes come in upper case. Default: `false`. */
+  upperCaseCodes: boolean;
+  /** The account's own pricing route exists. Default: `true`. */
+  accountPrices: boolean;
+  /** How long result links last. Default: 24. */
+  resultHours: number;
+  /** How long uploads last. Default: 72. */
+  uploadHours: number;
+  /** An upload under the same name and path gets the same URL. Default: `true`. */
+  stableUploadUrls: boolean;
+  /** Who may read upload receipts. Default: `anyone`. */
+  receipts: "anyone" | "upload_token" | "nobody";
+  /** The routes that list and delete files exist. Default: `true`. */
+  fileManagement: boolean;
+  /** The files host refuses with HTTP 200. Default: `true`. */
+  filesRefuseWith200: boolean;
+}
+
+/** What the simulated service is like. Through `sandbox.settings`, each can be changed while it runs. */
+export interface SandboxSettings {
+  /** What the account holds before any task. Default: 100,000. */
+  balanceCredits: number;
+  /** The key's total limit. Default: none. */
+  keyLimitCredits?: number;
+  /** The key's daily limit. Default: none. */
+  dailyLimitCredits?: number;
+  /** The only models that the key may use. Default: all. */
+  allowedModels?: readonly string[];
+  /** Models whose health is down. */
+  unavailableModels?: readonly string[];
+  /** Multiplies every rate, as for a price rise. Default: 1. */
+  priceFactor: number;
+  /** Multiplies the account's own rates, as for a discount. Default: 1. */
+  accountFactor: number;
+  /** How long a task takes. Default: 1. */
+  taskSeconds: number | ((entry: LedgerEntry) => number);
+  /** How long a submit takes to answer, once the task is made. Default: 0. */
+  submitMs: number;
+  /** How a task ends. Default: `completed`. */
+  outcome?: (entry: LedgerEntry) => TaskOutcome | undefined;
+  /** Chooses a fault for any request. */
+  faults?: (request: SandboxRequest) => Fault | undefined;
+  /** Called in place of a webhook, which the sandbox never sends, when it notices that a task has ended. */
+  onCallback?: (url: string, task: JsonObject) => void;
+}
+
+/** How to set up a sandbox. */
+export interface SandboxOptions extends Partial<SandboxSettings> {
+  /** A pricing-rules document, as text or parsed, in place of the example prices. */
+  rules?: unknown;
+  /** The clock, in Unix milliseconds. Default: `Date.now`. */
+  now?: () => number;
+  /** Answers to what is unknown. */
+  quirks?: Partial<Quirks>;
+}
+
+export const DEFAULT_SETTINGS: SandboxSettings = {
+  balanceCredits: 100_000,
+  priceFactor: 1,
+  accountFactor: 1,
+  taskSeconds: 1,
+  submitMs: 0,
+};
+
+export const DEFAULT_QUIRKS: Quirks = {
+  keyScope: "account",
+  normalisesJson: false,
+  malformedKey: "refused",
+  storedServerError: "replayed",
+  refusesUnknownFields: false,
+  acceptsAliases: true,
+  batchReadRefreshes: true,
+  maxPageSize: 50,
+  taskRetentionHours: Number.POSITIVE_INFINITY,
+  chargesCancelled: false,
+  billing: false,
+  nullForAbsent: false,
+  upperCaseCodes: false,
+  accountPrices: true,
+  resultHours: 24,
+  uploadHours: 72,
+  stableUploadUrls: true,
+  receipts: "anyone",
+  fileManagement: true,
+  filesRefuseWith200: true,
+};

@@ -1,0 +1,139 @@
+import { unlessStopped } from "../http/deadline.js";
+import { type Exchange, noRoute, refuse, type World } from "./exchange.js";
+import { type Fault, withFault } from "./faults.js";
+import { FileStore } from "./file-store.js";
+import {
+  DEFAULT_QUIRKS,
+  DEFAULT_SETTINGS,
+  type LedgerEntry,
+  type Quirks,
+  type Route,
+  type SandboxOptions,
+  type SandboxRequest,
+  type SandboxSettings,
+} from "./options.js";
+import { Shop } from "./shop.js";
+import { createSubmitRoute } from "./submit-route.js";
+import { createTaskRoutes } from "./task-routes.js";
+import { Workshop } from "./workshop.js";
+
+/** A simulated EvoLink. Nothing leaves the process, nothing is charged, and its prices are examples. */
+export interface Sandbox {
+  /** Serves both hosts by path alone, so it can be given to a client, or mounted under msw or an HTTP server. */
+  fetch: (input: Request | URL | string, init?: RequestInit) => Promise<Response>;
+  /** Every task that was made, in order. Entries are settled at each request, and by `advance`. */
+  ledger: readonly LedgerEntry[];
+  /** Every request, in order. */
+  requests: readonly SandboxRequest[];
+  /** May be changed at any time. */
+  settings: SandboxSettings;
+  /** May be changed at any time. */
+  quirks: Quirks;
+  /** Moves the sandbox's clock forward. */
+  advance: (ms: number) => void;
+  /** Makes the next requests to a route go wrong, one for each fault. */
+  inject: (route: Route, ...faults: Fault[]) => void;
+}
+
+type Entry = [
+  route: Route,
+  pattern: RegExp,
+  access: "anyone" | "key" | "files",
+  handle: (exchange: Exchange) => Response | Promise<Response>,
+];
+
+/** Creates a stateful simulator of the whole service. Any non-empty key is good. */
+export function createSandbox(options: SandboxOptions = {}): Sandbox {
+  const { rules, quirks, now = () => Date.now(), ...settings } = options;
+  let offset = 0;
+  const world: World = {
+    settings: { ...DEFAULT_SETTINGS, ...settings },
+    quirks: { ...DEFAULT_QUIRKS, ...quirks },
+    now: () => now() + offset,
+  };
+  const workshop = new Workshop(world);
+  const files = new FileStore(world);
+  const routes = listRoutes(world, new Shop(world, rules), workshop, files);
+  const requests: SandboxRequest[] = [];
+  const injected = new Map<Route, Fault[]>();
+
+  const fetch: Sandbox["fetch"] = async (input, init) => {
+    const request = typeof input === "string" || input instanceof URL ? new Request(input, init) : input;
+    const signal = init?.signal ?? request.signal;
+    signal.throwIfAborted();
+    const url = new URL(request.url);
+    const line = `${request.method} ${url.pathname}`;
+    const [route, pattern, access, handle] =
+      routes.find((entry) => entry[1].test(line)) ?? (["unknown", /^/, "anyone", noRoute] as const);
+    const seen = {
+      route,
+      method: request.method,
+      path: url.pathname + url.search,
+      idempotency_key: request.headers.get("idempotency-key"),
+    };
+    requests.push(seen);
+    workshop.settle();
+
+    const exchange: Exchange = {
+      request,
+      url,
+      parameter: decodeURIComponent(pattern.exec(line)?.[1] ?? ""),
+      credential: /^Bearer (.+)$/.exec(request.headers.get("authorization") ?? "")?.[1] ?? "",
+      fault: injected.get(route)?.shift() ?? world.settings.faults?.(seen),
+      // Under a server, links lead back to it. Otherwise they lead nowhere, so that no real host is ever asked for one.
+      linkOrigin: url.protocol === "http:" ? url.origin : "https://sandbox.invalid",
+    };
+    const work = (): Response | Promise<Response> => {
+      if (access === "key" && !exchange.credential) return refuse(world, 401, "unauthorized", "An API key is needed.");
+      return (access === "files" && files.authenticate(exchange)) || handle(exchange);
+    };
+    return unlessStopped(withFault(world, exchange.fault, signal, work), signal);
+  };
+
+  return {
+    fetch,
+    ledger: workshop.ledger,
+    requests,
+    settings: world.settings,
+    quirks: world.quirks,
+    advance: (ms) => {
+      offset += ms;
+      workshop.settle();
+    },
+    inject: (route, ...faults) => {
+      injected.set(route, [...(injected.get(route) ?? []), ...faults]);
+    },
+  };
+}
+
+function listRoutes(world: World, shop: Shop, workshop: Workshop, files: FileStore): Entry[] {
+  const { task, tasks, list, result, credits } = createTaskRoutes(world, workshop);
+  return [
+    ["submit", /^POST \/v1\/(image|video|audio)s\/generations$/, "key", createSubmitRoute(world, shop, workshop)],
+    ["tasks", /^POST \/v1\/tasks\/batch$/, "key", tasks],
+    ["task", /^GET \/v1\/tasks\/([^/]+)$/, "key", task],
+    ["list", /^GET \/v1\/tasks$/, "key", list],
+    ["credits", /^GET \/v1\/credits$/, "key", credits],
+    ["models", /^GET \/v1\/models$/, "key", () => shop.allowed()],
+    ["catalog", /^GET \/v1\/catalog\/models$/, "anyone", () => shop.catalog()],
+    ["health", /^GET \/v1\/catalog\/health$/, "anyone", () => shop.health()],
+    [
+      "rules",
+      /^GET \/v1\/catalog\/(?:models\/([^/]+)\/)?pricing-rules$/,
+      "anyone",
+      (exchange) => shop.rules(exchange, "public_default"),
+    ],
+    ["account_rules", /^GET \/v1\/pricing-rules(?:\/([^/]+))?$/, "key", (exchange) => shop.rules(exchange, "account")],
+    ["upload_token", /^POST \/v1\/files\/upload-token$/, "key", () => files.token()],
+    ["upload", /^POST \/api\/v1\/files\/upload\/(url|base64|stream)$/, "files", (exchange) => files.upload(exchange)],
+    ["receipt", /^GET \/api\/v1\/files\/upload-receipts\/([^/]+)$/, "files", (exchange) => files.receipt(exchange)],
+    [
+      "files",
+      /^(?:GET(?=.*\/(?:list|quota)$)|DELETE) \/api\/v1\/files\/([^/]+)$/,
+      "files",
+      (exchange) => files.manage(exchange),
+    ],
+    ["result", /^GET \/results\/([^/]+)\/\d+\.\w+$/, "anyone", result],
+    ["result", /^GET \/files\/(.+)$/, "anyone", (exchange) => files.serve(exchange)],
+  ];
+}
