@@ -1,0 +1,175 @@
+import * as z from "zod/mini";
+import { integer } from "../arguments.js";
+import type { EvoLink } from "../client.js";
+import type { CallOptions } from "../context.js";
+import { invalid, messageOf } from "../errors.js";
+import type { BatchReport } from "../generation/batch-report.js";
+import type { GenerationRequest, PaidRequest } from "../generation/request.js";
+import { randomId } from "../hash.js";
+import { isObject } from "../json.js";
+import type { PricingQuote } from "../pricing/estimate.js";
+import { MEDIA_TYPES, type MediaType } from "../reference.js";
+import { REQUEST_HELP, requestShape } from "./pricing-tools.js";
+import { lookAt, taskReply } from "./task-tools.js";
+import { anyObject, defineTool, reply, type Tool, type ToolResult } from "./tool.js";
+
+export interface SpendingPolicy {
+  requireQuote: boolean;
+  capUsd: string | undefined;
+}
+
+const PURPOSES: Record<MediaType, string> = {
+  image: "Makes or edits images",
+  video: "Makes, edits or extends video",
+  audio: "Makes music, songs or speech",
+};
+
+const shape = {
+  ...requestShape,
+  prompt: z.optional(z.string().check(z.maxLength(20_000))),
+  client_request_id: z.optional(
+    z.string().check(z.regex(/^[A-Za-z0-9._-]{16,96}$/, "Must be 16 to 96 letters, digits, dots, _ or -")),
+  ),
+  pricing_quote: z.optional(anyObject),
+  max_cost_usd: z.optional(z.number().check(z.gt(0), z.lte(10_000))),
+  wait_seconds: z.optional(integer(0, 40)),
+  skip_estimate: z.optional(z.boolean()),
+};
+
+type Arguments = z.output<z.ZodMiniObject<typeof shape>>;
+
+export function generateTools(client: EvoLink, policy: SpendingPolicy): Tool[] {
+  return MEDIA_TYPES.map((type) => {
+    const usualWait = type === "image" ? 40 : 0;
+    const tool = defineTool({
+      name: `generate_${type}`,
+      title: `Generate ${type}`,
+      description: `PAID. ${PURPOSES[type]}. First call estimate_cost and get the user's approval. If the answer is lost or unclear, call again with the same client_request_id and input: another id is another purchase.`,
+      effect: "spends",
+      shape,
+      help: {
+        ...REQUEST_HELP,
+        prompt: "Short for input.prompt.",
+        client_request_id:
+          "Your id for this purchase; at most 93 characters with inputs. Reuse it to recover. One is made if you give none.",
+        pricing_quote: "The approved quote from estimate_cost, unchanged.",
+        max_cost_usd: "Refuse if the estimate, for a batch its total, is above this. It cannot cap the final charge.",
+        wait_seconds: `How long to wait for the result. Default: ${usualWait}. A batch takes only 0.`,
+        skip_estimate: "Only if the user has said that no estimate or confirmation is needed.",
+      },
+      run: async (args, options) => {
+        const request = toRequest(args, type, policy);
+        if (!args.inputs)
+          return generate(client, { ...request, input: inputOf(args) }, args.wait_seconds ?? usualWait, options);
+        checkBatch(args);
+        return batchReply(await client.tasks.submitBatch({ ...request, inputs: args.inputs }, options));
+      },
+    });
+    return { ...tool, execute: withRequestId(tool.execute) };
+  });
+}
+
+/** Settles the id before anything can fail, so that every result and error reports it. */
+function withRequestId(execute: Tool["execute"]): Tool["execute"] {
+  return async (args, options) => {
+    const given = isObject(args) ? args : {};
+    const client_request_id = given.client_request_id ?? `run_${randomId()}`;
+    const result = await execute({ ...given, client_request_id }, options);
+    const [first] = result.content;
+    if (first?.type === "text") first.text += `\nclient_request_id: ${JSON.stringify(client_request_id)}`;
+    return { ...result, structuredContent: { ...result.structuredContent, client_request_id } };
+  };
+}
+
+function toRequest(args: Arguments, type: MediaType, { requireQuote, capUsd }: SpendingPolicy): PaidRequest {
+  const {
+    model,
+    client_request_id,
+    pricing_quote,
+    media_seconds,
+    pricing_parameters,
+    skip_estimate,
+    max_cost_usd: asked,
+  } = args;
+  if (requireQuote && (!pricing_quote || skip_estimate)) {
+    throw invalid(
+      "pricing_quote",
+      "This server needs an approved quote from estimate_cost, and takes no skip_estimate.",
+      "quote_required",
+    );
+  }
+  const max_cost_usd = asked !== undefined && (capUsd === undefined || asked < Number(capUsd)) ? asked : capUsd;
+  return {
+    model,
+    type,
+    client_request_id,
+    media_seconds,
+    pricing_parameters,
+    skip_estimate,
+    max_cost_usd,
+    pricing_quote: pricing_quote as PricingQuote | undefined,
+  };
+}
+
+function inputOf({ input = {}, prompt }: Arguments): object {
+  if (prompt === undefined) return input;
+  if (input.prompt !== undefined && input.prompt !== prompt)
+    throw invalid("prompt", "Differs from input.prompt. Give one of them.");
+  return { ...input, prompt };
+}
+
+function checkBatch({ input, prompt, wait_seconds, client_request_id = "" }: Arguments): void {
+  if (input || prompt !== undefined) throw invalid("inputs", "Cannot be combined with input or prompt.");
+  if (wait_seconds) throw invalid("wait_seconds", "Must be 0 for a batch. Collect its results with list_tasks.");
+  if (client_request_id.length > 93) throw invalid("client_request_id", "At most 93 characters for a batch.");
+}
+
+async function generate(
+  client: EvoLink,
+  request: GenerationRequest,
+  seconds: number,
+  options: CallOptions,
+): Promise<ToolResult> {
+  const submission = await client.tasks.submit(request, options);
+  const { task_id, replayed, warnings } = submission;
+  // The task exists now, so a failed look must not read as a failed purchase.
+  const task =
+    seconds === 0
+      ? undefined
+      : await lookAt(client, task_id, seconds, options).catch((error: unknown) => void warnings.push(messageOf(error)));
+  if (task) {
+    const result = taskReply(task, submission);
+    return result.structuredContent.error ? { ...result, isError: true } : result;
+  }
+  const next_step = `Call get_task with task_id ${task_id}.`;
+  const news = replayed
+    ? `Task ${task_id} was already submitted under this id; nothing more was bought.`
+    : `Submitted as task ${task_id}.`;
+  return reply([news, next_step], { ...submission, status: "submitted", next_step });
+}
+
+function batchReply(report: BatchReport): ToolResult {
+  const task_ids = report.items.flatMap(({ task_id }) => task_id ?? []);
+  const lines = report.items.map(
+    ({ index, state, task_id, error }) => `${index}: ${state} ${task_id ?? `(${error?.code}) ${error?.message}`}`,
+  );
+  const finish =
+    "To send what remains, call again within 23 hours with the same client_request_id and inputs. Use a new id only for an item whose error says retry new_id.";
+  const next_step = [
+    task_ids.length > 0 && "Collect the results with list_tasks and task_ids.",
+    !report.complete && finish,
+  ]
+    .filter(Boolean)
+    .join(" ");
+  const result = reply([`${task_ids.length} of ${lines.length} accepted.`, ...lines, next_step], {
+    ...report,
+    task_ids,
+    next_step,
+  });
+  if (task_ids.length > 0) return result;
+  return {
+    ...result,
+    isError: true,
+    structuredContent: { ...result.structuredContent, error: report.items[0]?.error },
+  };
+}
