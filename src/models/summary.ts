@@ -86,7 +86,7 @@ export function summarise(listing: Listing): ModelSummary {
     documented: reference !== undefined,
     docs: reference?.docs ?? null,
     reference_inputs: structuredClone(referenceInputs(reference)),
-    starting_price: forOutput ?? prices[0] ?? null,
+    starting_price: forOutput ?? prices.find(({ unit }) => unit !== "search") ?? null,
   };
 }
 

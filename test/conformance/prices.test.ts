@@ -62,7 +62,9 @@ describe("captured rules", () => {
   test("the example of every priced model gets a price, or says what it needs", async () => {
     const client = clients.get(fileWith("public"));
     const { models } = await client.pricing.rules();
-    const priced = models.filter(({ modality, pricing_status }) => modality !== "text" && pricing_status === "available");
+    const priced = models.filter(
+      ({ modality, pricing_status }) => modality !== "text" && pricing_status === "available",
+    );
     for (const { model_id } of priced) {
       const input = (await client.models.get(model_id)).example ?? {};
       const { status, reason } = await client.pricing.estimate({ model: model_id, input });

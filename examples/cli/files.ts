@@ -1,0 +1,68 @@
+import { readFileSync } from "node:fs";
+
+/** A mistake in what the user typed or saved. */
+export class UsageError extends Error {}
+
+/** Reads one JSON value, a JSON array, or JSON Lines, as a list of objects. */
+export function readObjects(path: string): object[] {
+  const text = readText(path);
+  const lines = text.split(/\r\n?|\n/).map((line, index) => ({ line, at: `${path}, line ${index + 1}` }));
+  const filled = lines.filter(({ line }) => line.trim());
+  if (filled.length === 0) throw new UsageError(`${path} is empty.`);
+  const isLines = filled.filter(({ line }) => line.startsWith("{")).length > 1 && !text.trimStart().startsWith("[");
+  if (isLines) return filled.map(({ line, at }) => parseObject(line, at));
+
+  try {
+    return [JSON.parse(text)].flat().map((value, index) => asObject(value, `${path}, item ${index + 1}`));
+  } catch (error) {
+    if (!(error instanceof SyntaxError)) throw error;
+    throw new UsageError(`${lines[faultyLine(lines.map(({ line }) => line))]?.at}: ${error.message}`);
+  }
+}
+
+export function readObject(path: string): object {
+  const [first, ...more] = readObjects(path);
+  if (!first || more.length > 0) throw new UsageError(`${path} must hold one JSON object.`);
+  return first;
+}
+
+function readText(path: string): string {
+  try {
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+  } catch (error) {
+    throw new UsageError(`${path} cannot be read as UTF-8 text: ${(error as Error).message}`);
+  }
+}
+
+function parseObject(text: string, at: string): object {
+  try {
+    return asObject(JSON.parse(text), at);
+  } catch (error) {
+    throw error instanceof SyntaxError ? new UsageError(`${at}: ${error.message}`) : error;
+  }
+}
+
+function asObject(value: unknown, at: string): object {
+  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
+  throw new UsageError(`${at}: Expected a JSON object.`);
+}
+
+/** The parser does not always give a position, so this finds the first line by which the text is wrong, and not just unfinished. */
+function faultyLine(lines: string[]): number {
+  const isWrongBy = (line: number): boolean => {
+    const text = `${lines.slice(0, line + 1).join("\n")}\n`;
+    try {
+      JSON.parse(text);
+      return false;
+    } catch (error) {
+      return !new RegExp(`end of JSON input|position ${text.length}\\b`).test((error as Error).message);
+    }
+  };
+  let [low, high] = [0, lines.findLastIndex((line) => line.trim())];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (isWrongBy(middle)) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}

@@ -1,0 +1,50 @@
+import { randomUUID } from "node:crypto";
+import type { BatchRequest, EvoLink, GenerationRequest } from "evolink-sdk";
+import { fileJournal, saveResults } from "evolink-sdk/node";
+import { UsageError } from "./files.js";
+import { describeTask, EXIT, print, showProgress } from "./output.js";
+
+export type Order = GenerationRequest | BatchRequest;
+
+const orders = fileJournal(".evolink/orders");
+
+/** Stores an order before it is sent, so that `resume` needs only its id. */
+export async function storeOrder(order: Order): Promise<Order> {
+  const client_request_id = order.client_request_id ?? `cli-${randomUUID()}`;
+  const stored = { ...order, client_request_id };
+  await orders.setIfAbsent(client_request_id, JSON.stringify(stored));
+  console.error(`If this is interrupted, run: resume ${client_request_id}`);
+  return stored;
+}
+
+export async function loadOrder(id: string): Promise<Order> {
+  const stored = await orders.get(id);
+  if (!stored) throw new UsageError(`No order in this folder has the id ${id}.`);
+  return JSON.parse(stored);
+}
+
+/** Sends what is not sent yet, waits, and saves the results. The journal makes a repeat safe. */
+export async function fulfil(evolink: EvoLink, order: Order, folder: string): Promise<void> {
+  const { client_request_id } = order;
+  if ("input" in order) {
+    const task = await evolink.tasks.run(order, {
+      onProgress: ({ status, progress }) => showProgress(`${status} ${progress ?? 0}%`),
+    });
+    const files = await saveResults(evolink, task, folder);
+    return print({ client_request_id, task, files }, describeTask(task), ...files);
+  }
+
+  const items = [];
+  for await (const { index, task, error } of evolink.tasks.runBatch(order)) {
+    items.push({ index, task_id: task?.id, files: task ? await saveResults(evolink, task, folder) : [], error });
+    showProgress(`${items.length} of ${order.inputs.length} ended`);
+  }
+  items.sort((a, b) => a.index - b.index);
+  const errors = items.flatMap(({ error }) => error ?? []);
+  if (errors.length > 0)
+    process.exitCode = errors.every(({ retry }) => retry === "new_id") ? EXIT.failed : EXIT.unfinished;
+  print(
+    { client_request_id, items },
+    ...items.map(({ index, files, error }) => `${index}  ${error?.message ?? files.join(" ")}`),
+  );
+}
