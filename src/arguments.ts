@@ -27,7 +27,7 @@ export function unknownName(path: string, name: string, known: readonly string[]
 }
 
 /** The known name that a misspelt one most likely stands for. */
-export function nearestName(name: string, known: Iterable<string>): string | undefined {
+export function nearestName(name: string, known: readonly string[]): string | undefined {
   const squash = (text: string): string => text.toLowerCase().replace(/[\s._-]/g, "");
   const typed = squash(name.slice(0, 128));
   let nearest: string | undefined;
@@ -36,7 +36,7 @@ export function nearestName(name: string, known: Iterable<string>): string | und
     const edits = distance(typed, squash(candidate));
     if (edits < least && edits < typed.length) [nearest, least] = [candidate, edits];
   }
-  return nearest;
+  return nearest ?? known.find((candidate) => typed.length > 3 && squash(candidate).startsWith(typed));
 }
 
 /** A whole number from `min` to `max`. */

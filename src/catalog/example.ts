@@ -30,7 +30,7 @@ export function exampleInput({ params, operations = [], rules = [] }: ModelRefer
 function sample(schema: ParameterReference, path: string, wanted: Set<string>): unknown {
   const { type, properties, items, anyOf, reference, minimum = 1, maxLength } = schema;
   const choice = schema.default ?? schema.enum?.[0];
-  if (choice !== undefined) return choice;
+  if (choice !== undefined && !reference) return choice;
   if (anyOf) return sample(anyOf.at(-1) ?? {}, path, wanted);
   if (type === "array") return [sample({ reference, ...items }, path, wanted)];
   if (type === "object") {

@@ -1,0 +1,37 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^(EVOLINK_|npm_|NODE_ENV|NODE_PATH|VITEST)/i.test(name),
+);
+
+/** The environment without a real key, so that no test can spend. */
+export const SAFE_ENV = { ...Object.fromEntries(inherited), NO_COLOR: "1" };
+
+/** Starts a program. `ended` gives its exit code and output. */
+export function start(command, args, { env, input, ...options } = {}) {
+  const child = spawn(command, args, { ...options, env: { ...SAFE_ENV, ...env } });
+  const output = { stdout: "", stderr: "" };
+  for (const name of ["stdout", "stderr"]) {
+    child[name].setEncoding("utf8").on("data", (text) => {
+      output[name] += text;
+    });
+  }
+  child.stdin.on("error", () => {}).end(input);
+  const ended = once(child, "close").then(([code, signal]) => ({ code, signal, ...output }));
+  const printed = (pattern) =>
+    new Promise((resolve, reject) => {
+      const look = () => pattern.test(output.stdout) && resolve(pattern.exec(output.stdout)[0]);
+      child.stdout.on("data", look);
+      ended.then(() => reject(new Error(`It ended before printing ${pattern}: ${output.stderr}`)));
+      look();
+    });
+  return { child, ended, printed };
+}
+
+/** Runs a program that must succeed, and gives what it printed. */
+export async function succeed(command, args, options) {
+  const { code, stdout, stderr } = await start(command, args, options).ended;
+  if (code !== 0) throw new Error(`${command} ${args.join(" ")} ended with ${code}:\n${stdout}\n${stderr}`);
+  return stdout;
+}

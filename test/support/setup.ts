@@ -1,0 +1,63 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { EvoLink } from "evolink-sdk";
+import { createSandbox } from "evolink-sdk/testing";
+import { onTestFinished, vi } from "vitest";
+
+export const KEY = "sk-test-0123456789abcdef";
+export const IMAGE = { model: "z-image-turbo", input: { prompt: "a paper lighthouse" } };
+export const HOUR = 3_600_000;
+
+/** A client on a sandbox of its own. `client(options)` makes another on the same sandbox. */
+export function setup(sandboxOptions = {}, clientOptions = {}) {
+  const sandbox = createSandbox({ taskSeconds: 0, ...sandboxOptions });
+  const client = (options = {}) => new EvoLink({ apiKey: KEY, fetch: sandbox.fetch, ...clientOptions, ...options });
+  const sent = (route) => sandbox.requests.filter((request) => request.route === route);
+  return { sandbox, evolink: client(), client, sent };
+}
+
+export const prompts = (count) => Array.from({ length: count }, (_, index) => ({ prompt: `shot ${index}` }));
+
+/** Bytes that begin as a PNG does, and differ by `seed`. */
+export const png = (seed = 0) => new Uint8Array([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, seed >> 8, seed]);
+
+/** What a promise rejects with. */
+export function failure(promise) {
+  return promise.then(
+    (value) => Promise.reject(new Error(`Expected a rejection, and got ${JSON.stringify(value)}`)),
+    (error) => error,
+  );
+}
+
+export async function collect(iterable) {
+  const items = [];
+  for await (const item of iterable) items.push(item);
+  return items;
+}
+
+export function temporaryFolder() {
+  const folder = mkdtempSync(join(tmpdir(), "evolink-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** Runs on a clock that jumps to the next timer whenever nothing else is left to do. */
+export function onFakeClock(run) {
+  return async (...args) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"], now: Date.UTC(2026, 10, 1) });
+    let isRunning = true;
+    const result = Promise.resolve(run(...args)).finally(() => {
+      isRunning = false;
+    });
+    result.catch(() => {});
+    while (isRunning) {
+      for (let turn = 0; turn < 3; turn++) await new Promise(setImmediate);
+      if (isRunning && vi.getTimerCount() > 0) vi.advanceTimersToNextTimer();
+    }
+    vi.useRealTimers();
+    return result;
+  };
+}
+
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
