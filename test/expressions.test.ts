@@ -85,8 +85,8 @@ describe("fractions are exact", () => {
       add: (a, b) => a + b,
       subtract: (a, b) => a - b,
       multiply: (a, b) => a * b,
-      min: (a, b) => (a < b ? a : b),
-      max: (a, b) => (a > b ? a : b),
+      min: (a, b) => (a - b < 0n ? a : b),
+      max: (a, b) => (a - b > 0n ? a : b),
     };
     const { tree } = fc.letrec((tie) => ({
       tree: fc.oneof(

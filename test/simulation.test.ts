@@ -30,9 +30,9 @@ function seeded(seed) {
   };
 }
 
-async function simulate({ seed, waves, tamper = () => {} }) {
+async function simulate({ seed, submits, tamper = () => {} }) {
   const random = seeded(seed);
-  const jitter = vi.spyOn(Math, "random").mockImplementation(() => 0);
+  const jitter = vi.spyOn(Math, "random").mockReturnValue(0);
   const pick = (list) => list[Math.floor(random() * list.length)];
   const faults = ({ route }) => {
     if (route === "submit" && random() < 0.01) return "stored_server_error";
@@ -104,7 +104,7 @@ async function simulate({ seed, waves, tamper = () => {} }) {
     }
   }
 
-  for (let wave = 0; wave < waves; wave++) {
+  for (let wave = 0; found.submits < submits; wave++) {
     sandbox.quirks.storedServerError = pick(["replayed", "paid_outcome_unknown"]);
     sandbox.settings.priceFactor = pick([1, 1, 1.5]);
     const orders = Array.from({ length: PER_WAVE }, async (_, index) => {
@@ -130,7 +130,7 @@ async function simulate({ seed, waves, tamper = () => {} }) {
 test(
   "over 10,000 submits under random faults, nothing is charged twice, lost, or wrongly called free",
   onFakeClock(async () => {
-    const result = await simulate({ seed: 1, waves: 14 });
+    const result = await simulate({ seed: 1, submits: 10_000 });
     expect(result.submits).toBeGreaterThanOrEqual(10_000);
     expect(Math.min(result.crashes, result.reconciled)).toBeGreaterThan(50);
     expect(result.chargedTwice).toEqual([]);
@@ -143,6 +143,6 @@ test(
   "the same simulation finds double charges when the key is not reused",
   onFakeClock(async () => {
     const tamper = (request) => request.headers.set("idempotency-key", crypto.randomUUID());
-    expect((await simulate({ seed: 1, waves: 1, tamper })).chargedTwice.length).toBeGreaterThan(20);
+    expect((await simulate({ seed: 1, submits: 500, tamper })).chargedTwice.length).toBeGreaterThan(20);
   }),
 );

@@ -1,9 +1,9 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { filetypemime } from "magic-bytes.js";
 import { base64ToUint8Array, uint8ArrayToBase64 } from "uint8array-extras";
 import { callBack } from "../context.js";
 import { annotate, EvoLinkError, invalid, toEvoLinkError } from "../errors.js";
+import { typeOfBytes } from "../files/media-file.js";
 import { hashBlob, hashJson } from "../hash.js";
 import { checkInput, invoke } from "./invoke.js";
 import { type AccountFile, CHUNK_BYTES, MAX_FILE_BYTES } from "./operations/files.js";
@@ -53,8 +53,7 @@ export async function describeFile(file: LocalFile, path: string): Promise<Descr
   if (size === 0 || size > MAX_FILE_BYTES)
     throw invalid(path, size === 0 ? "The file is empty." : "The file is larger than the limit of 250 MiB.");
   const blob = data instanceof Blob ? data : new Blob([data as Uint8Array<ArrayBuffer>]);
-  const head = new Uint8Array(await blob.slice(0, 64).arrayBuffer());
-  const type = mime_type ?? (blob.type || filetypemime(head)[0] || "application/octet-stream");
+  const type = mime_type ?? (blob.type || (await typeOfBytes(blob)) || "application/octet-stream");
   const described = { name: name ?? `file.${/\/(?:x-)?(\w+)$/.exec(type)?.[1] ?? "bin"}`, mime_type: type, size };
   checkInput("begin_upload", described);
   return { blob, ...described };

@@ -1,4 +1,3 @@
-import { filetypemime } from "magic-bytes.js";
 import { invalid } from "../errors.js";
 import { own } from "../json.js";
 
@@ -69,13 +68,19 @@ export function checkSize(bytes: number, path: string): void {
   if (bytes === 0) throw invalid(path, "The file is empty.");
 }
 
+/** The media type that a file's first bytes show, if any. */
+export async function typeOfBytes(blob: Blob): Promise<string | undefined> {
+  // Loaded late, since it builds its tables on import and most calls have no file.
+  const { filetypemime } = await import("magic-bytes.js");
+  const head = new Uint8Array(await blob.slice(0, 64).arrayBuffer());
+  const text = new TextDecoder().decode(head);
+  return VARIANTS.find(([marker]) => marker.test(text))?.[1] ?? filetypemime(head)[0];
+}
+
 /** Settles a file's type: an explicit one, else what its bytes say, else the Blob's own label. */
 export async function toMediaFile(blob: Blob, path: string, explicitType?: string): Promise<MediaFile> {
   checkSize(blob.size, path);
-  const head = new Uint8Array(await blob.slice(0, 64).arrayBuffer());
-  const text = new TextDecoder().decode(head);
-  const labelled =
-    explicitType ?? VARIANTS.find(([marker]) => marker.test(text))?.[1] ?? filetypemime(head)[0] ?? blob.type;
+  const labelled = explicitType ?? (await typeOfBytes(blob)) ?? blob.type;
   const type = (labelled.split(";")[0] ?? "").trim().toLowerCase().replace("image/jpg", "image/jpeg");
   if (!/^(image\/(jpeg|png|gif|webp)|(audio|video)\/[\w.+-]+)$/.test(type)) {
     const found = type ? `is ${type}` : "has no recognisable type (files.upload takes a mime_type)";

@@ -1,0 +1,40 @@
+// One measurement of one bundled client, in a process of its own: node child.js <measure> <bundle> <rule document>
+const [measure, bundle, rules] = process.argv.slice(2);
+
+// Node loads its fetch classes on first use. That is no part of any client, so it is done before the clock starts.
+await new Response("{}").json();
+new Request("https://stub.invalid");
+
+let firstRequestAt = 0;
+async function stub(input, init) {
+  firstRequestAt ||= performance.now();
+  const isPost = (init?.method ?? input.method).toUpperCase() === "POST";
+  return new Response(isPost ? '{"id":"task-1","request_id":"task-1"}' : rules, {
+    headers: { "content-type": "application/json" },
+  });
+}
+
+const startedAt = performance.now();
+const submit = (await import(bundle)).connect(stub);
+const repeat = async (count) => {
+  for (let done = 0; done < count; done++) await submit();
+};
+
+async function heap() {
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  globalThis.gc();
+  return process.memoryUsage().heapUsed / 2 ** 20;
+}
+
+const MEASURES = {
+  cold: () => repeat(1).then(() => firstRequestAt - startedAt),
+  cpu: async () => {
+    await repeat(5000);
+    const before = process.cpuUsage();
+    await repeat(5000);
+    const { user, system } = process.cpuUsage(before);
+    return (user + system) / 5000;
+  },
+  heap: async () => [await repeat(10_000).then(heap), await repeat(90_000).then(heap)],
+};
+console.log(JSON.stringify(await MEASURES[measure]()));

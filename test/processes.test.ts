@@ -1,0 +1,70 @@
+// Real child processes against a sandbox on loopback.
+import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createSandbox } from "evolink-sdk/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { start, succeed } from "./support/process.js";
+import { program } from "./support/programs.js";
+import { serve } from "./support/serve.js";
+import { png, temporaryFolder } from "./support/setup.js";
+
+async function served(handle) {
+  const server = await serve(handle);
+  onTestFinished(server.close);
+  return server;
+}
+
+test("a batch of local photos that is killed twice ends with each item charged once and on disk", async () => {
+  const cwd = temporaryFolder();
+  mkdirSync(join(cwd, "photos"));
+  for (let index = 0; index < 60; index++) writeFileSync(join(cwd, `photos/${index}.png`), png(index));
+  const sandbox = createSandbox({ taskSeconds: 0, submitMs: 20, quirks: { stableUploadUrls: false } });
+  const { env } = await served(sandbox.fetch);
+  const args = [program("examples/batch-resume.ts"), "photos", "5"];
+
+  for (const killAt of [15, 40]) {
+    const { child, ended } = start(process.execPath, args, { cwd, env });
+    // The kill comes as the service takes a request, so that task is made and its answer is never heard.
+    sandbox.settings.faults = ({ route }) =>
+      route === "submit" && sandbox.ledger.length >= killAt && child.kill("SIGKILL") ? "drop_after" : undefined;
+    expect((await ended).signal).toBe("SIGKILL");
+    expect(sandbox.ledger.length).toBeLessThan(60);
+  }
+  sandbox.settings.faults = undefined;
+  await succeed(process.execPath, args, { cwd, env });
+
+  expect(sandbox.ledger.map(({ state }) => state)).toEqual(Array(60).fill("charged"));
+  expect(new Set(sandbox.ledger.map(({ input }) => input.image_urls[0].split("/").at(-1))).size).toBe(60);
+  expect(readdirSync(join(cwd, "output/shots")).filter((name) => name.endsWith(".png"))).toHaveLength(60);
+});
+
+test("a 500 MiB result is saved with under 64 MiB of memory growth", async () => {
+  const piece = new Uint8Array(2 ** 20);
+  const { url } = await served((request) => {
+    let left = Number(new URL(request.url).pathname.slice(1));
+    return new Response(
+      new ReadableStream({ pull: (stream) => (left-- > 0 ? stream.enqueue(piece) : stream.close()) }),
+    );
+  });
+  const { path, growthMib } = JSON.parse(
+    await succeed(process.execPath, [program("test/fixtures/save-large.ts"), url, temporaryFolder()]),
+  );
+  expect(statSync(path).size).toBe(500 * 2 ** 20);
+  expect(growthMib).toBeLessThan(64);
+});
+
+test.each([
+  ["y\n", 1],
+  ["\n", 0],
+  ["", 0],
+])("with a key, the quickstart answered %j buys %i images, and then exits by itself", async (input, count) => {
+  const sandbox = createSandbox({ taskSeconds: 0 });
+  const { env } = await served(sandbox.fetch);
+  const printed = await succeed(process.execPath, [program("examples/quickstart.ts")], {
+    cwd: temporaryFolder(),
+    env,
+    input,
+  });
+  expect(printed).toMatch(/Price: \$0\.00382.*\nSpend it\?/);
+  expect([sandbox.ledger.length, printed.includes("Saved")]).toEqual([count, count > 0]);
+});
