@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
@@ -11,6 +12,7 @@ const alias = [
 
 export default defineConfig({
   test: {
+    maxWorkers: Math.min(availableParallelism(), 4),
     projects: [
       { resolve: { alias }, test: { name: "unit", include: ["test/*.test.ts"], testTimeout: 60_000, isolate: false } },
       {

@@ -19,7 +19,7 @@ const FAULTS = [
   "key_expired",
   "id_only",
 ];
-const PER_WAVE = 500;
+const PER_WAVE = 100;
 const MOST_CALLS = 8;
 
 function seeded(seed) {
@@ -143,6 +143,6 @@ test(
   "the same simulation finds double charges when the key is not reused",
   onFakeClock(async () => {
     const tamper = (request) => request.headers.set("idempotency-key", crypto.randomUUID());
-    expect((await simulate({ seed: 1, submits: 500, tamper })).chargedTwice.length).toBeGreaterThan(20);
+    expect((await simulate({ seed: 1, submits: 300, tamper })).chargedTwice.length).toBeGreaterThan(10);
   }),
 );

@@ -9,7 +9,8 @@ export function readObjects(path: string): object[] {
   const lines = text.split(/\r\n?|\n/).map((line, index) => ({ line, at: `${path}, line ${index + 1}` }));
   const filled = lines.filter(({ line }) => line.trim());
   if (filled.length === 0) throw new UsageError(`${path} is empty.`);
-  const isLines = filled.filter(({ line }) => line.startsWith("{")).length > 1 && !text.trimStart().startsWith("[");
+  // In JSON Lines the first line is a whole object, and more follow.
+  const isLines = filled.length > 1 && /^\s*\{.*\}\s*$/.test(filled[0]?.line ?? "");
   if (isLines) return filled.map(({ line, at }) => parseObject(line, at));
 
   try {

@@ -1,0 +1,90 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createSandbox } from "evolink-sdk/testing";
+import { expect, onTestFinished, test } from "vitest";
+import { readObjects } from "../examples/cli/files.js";
+import { start } from "./support/process.js";
+import { program } from "./support/programs.js";
+import { serve } from "./support/serve.js";
+import { prompts, temporaryFolder } from "./support/setup.js";
+
+const CLI = program("examples/cli/main.ts");
+
+async function inFolder(sandbox) {
+  const cwd = temporaryFolder();
+  const { env, close = () => {} } = sandbox ? await serve(sandbox.fetch) : {};
+  onTestFinished(close);
+  const launch = (line) => start(process.execPath, [CLI, ...line.split(" "), "--json"], { cwd, env });
+  const run = async (line) => {
+    const { code, stdout } = await launch(line).ended;
+    return { exit: code, ...JSON.parse(stdout || "{}") };
+  };
+  return { cwd, launch, run };
+}
+
+test("without a key: estimate, approve, generate and collect, across runs", async () => {
+  const { cwd, run } = await inFolder();
+  expect(await run("estimate z-image-turbo -p cup -q quote.json")).toMatchObject({ exit: 0, total: { uc: "2600" } });
+  const { task, files } = await run("generate z-image-turbo -p cup -q quote.json");
+  const lines = [`download ${task.id} -o again`, "tasks", "balance", "models nano banana -t image"];
+  expect(await Promise.all(lines.map(run))).toMatchObject([
+    { exit: 0, files: [expect.stringContaining(join("again", task.id))] },
+    { exit: 0, tasks: [{ id: task.id, status: "completed" }] },
+    { exit: 0, spent: { uc: "2600" } },
+    { exit: 0, total_matches: 8 },
+  ]);
+  expect([existsSync(files[0]), existsSync(join(cwd, "again"))]).toEqual([true, true]);
+});
+
+test("no approval, a changed input, an expired quote and a higher price buy nothing", async () => {
+  const sandbox = createSandbox();
+  const { cwd, run } = await inFolder(sandbox);
+  await run("estimate z-image-turbo -p cup -q quote.json");
+  const quote = JSON.parse(readFileSync(join(cwd, "quote.json"), "utf8"));
+  writeFileSync(join(cwd, "old.json"), JSON.stringify({ ...quote, expires_at: "2026-01-01T00:00:00Z" }));
+  sandbox.settings.priceFactor = 2;
+  const flags = ["-p cup", "-p mug -q quote.json", "-p cup -q old.json", "-p cup -q quote.json"];
+  const results = await Promise.all(flags.map((some) => run(`generate z-image-turbo ${some}`)));
+  expect(results.map(({ exit, error }) => `${exit} ${error.code}`)).toEqual([
+    "2 usage",
+    "3 quote_input_changed",
+    "3 quote_expired",
+    "3 price_changed",
+  ]);
+  expect(sandbox.ledger).toEqual([]);
+});
+
+test("a batch that is killed is finished by resume", async () => {
+  const sandbox = createSandbox({ taskSeconds: 0 });
+  const { cwd, launch, run } = await inFolder(sandbox);
+  writeFileSync(
+    join(cwd, "shots.jsonl"),
+    `\ufeff${prompts(25)
+      .map((input) => JSON.stringify(input))
+      .join("\r\n\r\n")}\r\n`,
+  );
+  await run("estimate z-image-turbo -b shots.jsonl -q quote.json");
+  const { child, ended } = launch("batch z-image-turbo shots.jsonl -q quote.json --id shots");
+  sandbox.settings.faults = () => (sandbox.ledger.length === 12 && child.kill("SIGKILL") ? "drop_after" : undefined);
+  expect((await ended).stderr).toContain("resume shots");
+  sandbox.settings.faults = undefined;
+  const { exit, items } = await run("resume shots");
+  expect([exit, items.filter(({ files }) => existsSync(files[0])).length, sandbox.ledger.length]).toEqual([0, 25, 25]);
+});
+
+test.each([
+  ['\ufeff[\r\n{"a":1},\r\n\r\n{"a":2}\r\n]\r\n', [{ a: 1 }, { a: 2 }]],
+  ['\n  {"a":1}\n  {"a":2}', [{ a: 1 }, { a: 2 }]],
+  ['{\n"a": [\n{"b":1},\n{"b":2}\n]\n}', [{ a: [{ b: 1 }, { b: 2 }] }]],
+  ['{"a":1}\n\n{"a":2,}\n', "line 3"],
+  ['{"a":1}\n{"a":2}\n"text"', "line 3: Expected a JSON object"],
+  ['[\n  {"a":1},\n  {"a":oops},\n  {"a":3}\n]', "line 3"],
+  ['[\n  {"a":1}\n  {"a":2}\n]', "line 3"],
+  [Buffer.from('\ufeff{"a":1}', "utf16le"), "UTF-8"],
+  ["\r\n", "empty"],
+])("an input file of %j gives %j", (content, expected) => {
+  const path = join(temporaryFolder(), "inputs.json");
+  writeFileSync(path, content);
+  if (typeof expected === "string") expect(() => readObjects(path)).toThrow(expected);
+  else expect(readObjects(path)).toEqual(expected);
+});
