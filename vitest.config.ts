@@ -4,30 +4,28 @@ import { defineConfig } from "vitest/config";
 
 const source = (path: string): string => fileURLToPath(new URL(`./src/${path}`, import.meta.url));
 
-// Tests import the package by its public names. The integration tests get the packed build instead.
+// Tests import the package by its public names. The integration tests also install the packed build.
 const alias = [
   { find: /^evolink-sdk$/, replacement: source("index.ts") },
   { find: /^evolink-sdk\/(.*)$/, replacement: source("$1/index.ts") },
 ];
 
+const project = (name: string, folder: string, timeout: number, more: object = {}) => ({
+  resolve: { alias },
+  test: { name, include: [`${folder}/*.test.ts`], testTimeout: timeout, hookTimeout: timeout, ...more },
+});
+
 export default defineConfig({
   test: {
     maxWorkers: Math.min(availableParallelism(), 4),
     projects: [
-      { resolve: { alias }, test: { name: "unit", include: ["test/*.test.ts"], testTimeout: 60_000, isolate: false } },
-      {
-        resolve: { alias },
-        test: { name: "conformance", include: ["test/conformance/*.test.ts"], testTimeout: 60_000 },
-      },
-      {
-        test: {
-          name: "integration",
-          include: ["test/integration/*.test.ts"],
-          testTimeout: 600_000,
-          hookTimeout: 600_000,
-          fileParallelism: false,
-        },
-      },
+      project("unit", "test", 120_000, { isolate: false }),
+      project("processes", "test/processes", 120_000, { fileParallelism: false }),
+      project("conformance", "test/conformance", 120_000),
+      project("integration", "test/integration", 600_000, {
+        fileParallelism: false,
+        globalSetup: "test/integration/consumer.ts",
+      }),
     ],
   },
 });

@@ -60,11 +60,21 @@ function range(least: number | undefined, most: number | undefined, unit: string
   return most === undefined ? `at least ${least}${unit}` : `${least} to ${most}${unit}`;
 }
 
-const models = [...loadReferences().values()].map(
-  ({ id, family, operations = [], docs, params }) =>
-    `  /** ${family}: ${operations.join(", ")}. ${docs} */\n  ${JSON.stringify(id)}: ${membersOf(params, "  ")};\n`,
+/** A name keeps the compiler's messages short: it prints that in place of the members. */
+function nameOf(id: string): string {
+  return `${id.replace(/(?:^|[-.])(.)/g, (_all, first: string) => first.toUpperCase())}Input`;
+}
+
+const references = [...loadReferences().values()];
+const inputs = references.map(({ id, params }) => `/** @inline */\ntype ${nameOf(id)} = ${membersOf(params, "")};\n`);
+const models = references.map(
+  ({ id, family, operations = [], docs }) =>
+    `  /** ${family}: ${operations.join(", ")}. ${docs} */\n  ${JSON.stringify(id)}: ${nameOf(id)};\n`,
 );
-const source = `${HEADER}\n/** The input of every bundled model, by id. */\nexport interface ModelInputs {\n${models.join("")}}\n`;
+const table = `/** The input of every bundled model, by id. */\nexport interface ModelInputs {\n${models.join("")}}\n`;
+const source = [HEADER, table, ...inputs].join("\n");
+if (new Set(references.map(({ id }) => nameOf(id))).size < references.length)
+  throw new Error("Two ids give one type name.");
 
 if (!process.argv.includes("--check")) writeFileSync(TARGET, source);
 else if (readFileSync(TARGET, "utf8") !== source) throw new Error("The input types are stale. Run `npm run generate`.");

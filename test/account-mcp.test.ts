@@ -4,8 +4,6 @@ import { AccountMcpClient } from "evolink-sdk/account-mcp";
 import { describe, expect, test } from "vitest";
 import { refuse, SECRET } from "./support/account/effects.js";
 import { OPERATIONS, startAccountService, UTILITIES } from "./support/account/server.js";
-import { succeed } from "./support/process.js";
-import { program } from "./support/programs.js";
 import { collect, failure, png } from "./support/setup.js";
 
 const MIB = 2 ** 20;
@@ -316,14 +314,4 @@ describe("whole jobs", () => {
       "action_not_approved",
     ]);
   });
-});
-
-test("the example runs", async () => {
-  const { service } = await connected();
-  const printed = await succeed(
-    process.execPath,
-    [program("examples/account-mcp.ts"), "test/fixtures/stored/quote-v1.json"],
-    { env: { ACCOUNT_MCP_URL: service.url } },
-  );
-  expect(printed).toMatch(/Balance: 100\n.*Uploaded file_1/s);
 });

@@ -37,6 +37,7 @@ describe("upload", () => {
   test.each([
     ["no recognisable type", () => new Uint8Array([1, 2, 3, 4])],
     ["application/pdf", () => new TextEncoder().encode("%PDF-1.7")],
+    ["not valid base64", () => "data:image/png;base64,iVBOR*w0KGgo"],
     ["empty", () => new Blob()],
     ["limit of 95 MiB", () => new Uint8Array(95 * MIB + 1)],
     ["limit of 95 MiB", endless],

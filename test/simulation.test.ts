@@ -2,7 +2,7 @@
 import { EvoLink } from "evolink-sdk";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, test, vi } from "vitest";
-import { HOUR, onFakeClock, pause } from "./support/setup.js";
+import { HOUR, IMAGE, onFakeClock, pause } from "./support/setup.js";
 
 const FAULTS = [
   "connection_refused",
@@ -100,13 +100,15 @@ async function simulate({ seed, submits, tamper = () => {} }) {
       if (result.code === "cost_exceeds_cap") request.max_cost_usd *= 2;
       if (result.retry === "new_id") request.client_request_id += "+";
       // Now and then the next try comes only after the service has forgotten the key.
-      await pause(calls > MOST_CALLS || random() < 0.03 ? 25 * HOUR : 60_000);
+      await pause(calls > MOST_CALLS || random() < 0.03 ? 25 * HOUR : 1000);
     }
   }
 
   for (let wave = 0; found.submits < submits; wave++) {
     sandbox.quirks.storedServerError = pick(["replayed", "paid_outcome_unknown"]);
     sandbox.settings.priceFactor = pick([1, 1, 1.5]);
+    // Warm prices leave the time to the submits.
+    await Promise.allSettled(steady.map(({ client }) => client.pricing.estimate(IMAGE)));
     const orders = Array.from({ length: PER_WAVE }, async (_, index) => {
       const prompt = `order ${wave}-${index}`;
       const workers = random() < 0.15 ? [prompt, prompt] : [prompt];

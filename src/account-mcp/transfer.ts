@@ -1,6 +1,6 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
-import { base64ToUint8Array, uint8ArrayToBase64 } from "uint8array-extras";
+import { fromUint8Array, toUint8Array } from "js-base64";
 import { callBack } from "../context.js";
 import { annotate, EvoLinkError, invalid, toEvoLinkError } from "../errors.js";
 import { typeOfBytes } from "../files/media-file.js";
@@ -82,7 +82,7 @@ export async function uploadFile(
       });
       if (index >= chunks) break;
       const bytes = new Uint8Array(await blob.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES).arrayBuffer());
-      await complete(step(job, `chunk-${index}`), "upload_chunk", { file_id, index, data: uint8ArrayToBase64(bytes) });
+      await complete(step(job, `chunk-${index}`), "upload_chunk", { file_id, index, data: fromUint8Array(bytes) });
     }
     const { isFirst, facts } = await complete(step(job, "finish"), "finish_upload", { file_id, sha256: digest });
     const file = (isFirst ? facts : await invoke(session, "get_artifact", { file_id })) as AccountFile;
@@ -105,7 +105,7 @@ export function readArtifact(
     inSession(async (session) => {
       file ??= await invoke(session, "get_artifact", { file_id });
       const { data, next_offset } = await invoke(session, "get_artifact", { file_id, offset });
-      const bytes = base64ToUint8Array(data ?? "");
+      const bytes = toUint8Array(data ?? "");
       offset += bytes.length;
       const isLast = next_offset === null;
       if (isLast ? offset !== (file.size ?? offset) : bytes.length === 0 || next_offset !== offset)

@@ -1,4 +1,4 @@
-import { base64ToUint8Array } from "uint8array-extras";
+import { isValid, toUint8Array } from "js-base64";
 import * as z from "zod/mini";
 import { parseArguments, text } from "../arguments.js";
 import { type Call, isOAuth } from "../context.js";
@@ -97,18 +97,11 @@ async function uploadDataUrl(call: Call, link: string, params: UploadParams): Pr
   if (!header) throw invalid("source", "A data URL must be in base64.");
   const base64 = link.slice(header.length).replace(/\s/g, "");
   checkSize(Math.floor(base64.replace(/={1,2}$/, "").length * 0.75), "source");
-  const file = await toMediaFile(new Blob([decode(base64)], { type }), "source", params.mime_type);
+  if (!isValid(base64)) throw invalid("source", "The data is not valid base64.");
+  const file = await toMediaFile(new Blob([toUint8Array(base64)], { type }), "source", params.mime_type);
   // Upload tokens and receipts are only known to work on the stream route.
   if (params.upload_id || isOAuth(call, await requireKey(call))) return uploadFile(call, file, params);
   return uploadJson(call, "base64", { base64_data: `data:${file.blob.type};base64,${base64}` }, params);
-}
-
-function decode(base64: string): Uint8Array<ArrayBuffer> {
-  try {
-    return base64ToUint8Array(base64);
-  } catch {
-    throw invalid("source", "The data is not valid base64.");
-  }
 }
 
 function uploadJson(

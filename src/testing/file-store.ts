@@ -1,4 +1,4 @@
-import { base64ToUint8Array } from "uint8array-extras";
+import { toUint8Array } from "js-base64";
 import { typeOfName } from "../files/media-file.js";
 import { type JsonObject, parseJson } from "../json.js";
 import { type Exchange, HOUR_MS, json, noRoute, type World } from "./exchange.js";
@@ -136,7 +136,7 @@ async function receive({ request, parameter }: Exchange): Promise<Received> {
   const fields: JsonObject = Object(parseJson(await request.text()));
   if (parameter === "base64") {
     const [, type = "", data = ""] = /^(?:data:([^;,]*);base64,)?(.*)$/s.exec(String(fields.base64_data)) ?? [];
-    return { blob: new Blob([base64ToUint8Array(data)], { type }), fields };
+    return { blob: new Blob([toUint8Array(data)], { type }), fields };
   }
   const type = typeOfName(new URL(String(fields.file_url)).pathname) ?? "image/png";
   return { blob: new Blob([SAMPLES[type.split("/")[0] as keyof typeof SAMPLES].bytes()], { type }), fields };

@@ -1,4 +1,4 @@
-import { base64ToUint8Array } from "uint8array-extras";
+import { toUint8Array } from "js-base64";
 import type { MediaType } from "../reference.js";
 
 /** A 64 by 64 gradient. */
@@ -14,7 +14,7 @@ const WAV =
   "UklGRnQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YVAAAACAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgA==";
 
 export const SAMPLES: Record<MediaType, { extension: string; type: string; bytes: () => Uint8Array<ArrayBuffer> }> = {
-  image: { extension: "png", type: "image/png", bytes: () => base64ToUint8Array(PNG) },
-  video: { extension: "mp4", type: "video/mp4", bytes: () => base64ToUint8Array(MP4) },
-  audio: { extension: "wav", type: "audio/wav", bytes: () => base64ToUint8Array(WAV) },
+  image: { extension: "png", type: "image/png", bytes: () => toUint8Array(PNG) },
+  video: { extension: "mp4", type: "video/mp4", bytes: () => toUint8Array(MP4) },
+  audio: { extension: "wav", type: "audio/wav", bytes: () => toUint8Array(WAV) },
 };

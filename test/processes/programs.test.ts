@@ -1,12 +1,14 @@
-// Real child processes against a sandbox on loopback.
+// The examples and scripts as child processes, against servers on loopback.
 import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { EvoLink } from "evolink-sdk";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { start, succeed } from "./support/process.js";
-import { program } from "./support/programs.js";
-import { serve } from "./support/serve.js";
-import { png, temporaryFolder } from "./support/setup.js";
+import { startAccountService } from "../support/account/server.js";
+import { start, succeed } from "../support/process.js";
+import { program } from "../support/programs.js";
+import { serve } from "../support/serve.js";
+import { IMAGE, png, temporaryFolder } from "../support/setup.js";
 
 async function served(handle) {
   const server = await serve(handle);
@@ -47,7 +49,7 @@ test("a 500 MiB result is saved with under 64 MiB of memory growth", async () =>
     );
   });
   const { path, growthMib } = JSON.parse(
-    await succeed(process.execPath, [program("test/fixtures/save-large.ts"), url, temporaryFolder()]),
+    await succeed(process.execPath, [program("test/processes/save-large.ts"), url, temporaryFolder()]),
   );
   expect(statSync(path).size).toBe(500 * 2 ** 20);
   expect(growthMib).toBeLessThan(64);
@@ -67,4 +69,60 @@ test.each([
   });
   expect(printed).toMatch(/Price: \$0\.00382.*\nSpend it\?/);
   expect([sandbox.ledger.length, printed.includes("Saved")]).toEqual([count, count > 0]);
+});
+
+test("without a key, the quickstart shows a price and progress, and saves an image", async () => {
+  const cwd = temporaryFolder();
+  expect(await succeed(process.execPath, [program("examples/quickstart.ts")], { cwd })).toMatch(
+    /simulator.*Price: .*\d+% processing.*Saved/s,
+  );
+  expect(readdirSync(join(cwd, "output"))).toEqual([expect.stringMatching(/\.png$/)]);
+});
+
+test("the comparison prints a table", async () => {
+  expect(await succeed(process.execPath, [program("examples/compare-prices.ts")])).toMatch(
+    /│ 0 .*wan2\.6-text-to-video.*\$0\.331/,
+  );
+});
+
+test("the account example reads the balance and uploads a file", async () => {
+  const env = { ACCOUNT_MCP_URL: (await startAccountService()).url };
+  expect(await succeed(process.execPath, [program("examples/account-mcp.ts"), "LICENSE"], { env })).toMatch(
+    /Balance: 100\n.*Uploaded file_1/s,
+  );
+});
+
+test("the smoke check passes on the sandbox and spends nothing", async () => {
+  const sandbox = createSandbox({ taskSeconds: 0 });
+  await new EvoLink({ apiKey: "sk-test", fetch: sandbox.fetch }).tasks.submit(IMAGE);
+  const before = sandbox.requests.length;
+  const { env } = await served(sandbox.fetch);
+  expect(await succeed(process.execPath, [program("scripts/smoke.ts")], { env })).not.toContain("DIFFERS");
+  const routes = new Set(sandbox.requests.slice(before).map(({ route }) => route));
+  expect([...routes].sort()).toEqual([
+    "account_rules",
+    "catalog",
+    "credits",
+    "files",
+    "health",
+    "list",
+    "models",
+    "rules",
+    "task",
+    "tasks",
+  ]);
+});
+
+test("the smoke check says what differs", async () => {
+  const sandbox = createSandbox({ quirks: { accountPrices: false } });
+  const { env } = await served((request) =>
+    request.url.endsWith("/credits")
+      ? Response.json({ data: { user: { remaining_credits: "5" } } })
+      : sandbox.fetch(request),
+  );
+  const { code, stdout } = await start(process.execPath, [program("scripts/smoke.ts")], { env }).ended;
+  expect([code, stdout.match(/DIFFERS.*/g)]).toEqual([
+    1,
+    [expect.stringContaining("data.user.remaining_credits"), expect.stringContaining("own rates")],
+  ]);
 });

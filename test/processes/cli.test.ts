@@ -2,11 +2,11 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { readObjects } from "../examples/cli/files.js";
-import { start } from "./support/process.js";
-import { program } from "./support/programs.js";
-import { serve } from "./support/serve.js";
-import { prompts, temporaryFolder } from "./support/setup.js";
+import { readObjects } from "../../examples/cli/files.js";
+import { start } from "../support/process.js";
+import { program } from "../support/programs.js";
+import { serve } from "../support/serve.js";
+import { prompts, temporaryFolder } from "../support/setup.js";
 
 const CLI = program("examples/cli/main.ts");
 

@@ -6,10 +6,10 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { createTools } from "evolink-sdk/tools";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { SAFE_ENV, start } from "./support/process.js";
-import { program } from "./support/programs.js";
-import { serve } from "./support/serve.js";
-import { failure, HOUR, IMAGE, png, prompts, setup, temporaryFolder } from "./support/setup.js";
+import { SAFE_ENV, start } from "../support/process.js";
+import { program } from "../support/programs.js";
+import { serve } from "../support/serve.js";
+import { failure, HOUR, IMAGE, png, prompts, setup, temporaryFolder } from "../support/setup.js";
 
 const COFFEE = { model: "z-image-turbo", input: { prompt: "A cream ceramic coffee cup on a white background" } };
 
@@ -22,7 +22,7 @@ const stdio = (path, args, env) =>
   });
 
 const SERVERS = {
-  stdio: async (env) => ({ transport: stdio("test/fixtures/stdio-with-relay.ts", [], env) }),
+  stdio: async (env) => ({ transport: stdio("test/processes/stdio-with-relay.ts", [], env) }),
   HTTP: async (env) => {
     const { child, printed } = start(process.execPath, [program("examples/mcp-server/http.ts")], {
       env: { ...env, PORT: "0" },

@@ -1,0 +1,93 @@
+// The package as users get it: what it holds, how it installs, and what compiles against it.
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { transformSync } from "esbuild";
+import { expect, test } from "vitest";
+import { start, succeed } from "../support/process.js";
+import { ROOT } from "../support/programs.js";
+import { temporaryFolder } from "../support/setup.js";
+import { CONSUMER, install, TARBALL } from "./consumer.js";
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+
+async function compile(name, include, compilerOptions) {
+  const path = join(CONSUMER, `tsconfig.${name}.json`);
+  writeFileSync(path, JSON.stringify({ extends: "./tsconfig.json", include, compilerOptions }));
+  const { stdout, code } = await start(join(ROOT, "node_modules/.bin/tsc"), ["--project", path]).ended;
+  expect([stdout, code]).toEqual(["", 0]);
+}
+
+test("the tarball holds the build, its source maps and three documents", async () => {
+  const files = (await succeed("tar", ["-tzf", TARBALL])).trim().split("\n");
+  expect(files.filter((file) => !/^package\/dist\/[\w-]+\.(js|js\.map|d\.ts)$/.test(file)).sort()).toEqual(
+    ["CHANGELOG.md", "LICENSE", "README.md", "package.json"].map((name) => `package/${name}`),
+  );
+  expect(files).toEqual(
+    expect.arrayContaining(files.filter((file) => file.endsWith(".js")).map((file) => `${file}.map`)),
+  );
+});
+
+test.each([
+  ["the tarball", TARBALL],
+  ["a git URL", `git+${pathToFileURL(ROOT).href.replace(/\/$/, "")}`],
+])("installed from %s in an empty folder, it runs the quickstart by import and by require", async (_what, source) => {
+  const cwd = temporaryFolder();
+  writeFileSync(join(cwd, "package.json"), "{}");
+  await install(cwd, source);
+  for (const [file, format] of [
+    ["quickstart.mjs", "esm"],
+    ["quickstart.cjs", "cjs"],
+  ]) {
+    writeFileSync(join(cwd, file), transformSync(read("examples/quickstart.ts"), { loader: "ts", format }).code);
+    expect(await succeed(process.execPath, [file], { cwd })).toMatch(/Price: .*Saved .*\.png/s);
+  }
+});
+
+test.each([
+  ["node", { lib: ["es2022"], types: ["node"] }],
+  ["dom", { lib: ["es2022", "dom"], types: [], module: "esnext", moduleResolution: "bundler" }],
+  ["workers", { lib: ["es2022"], types: ["@cloudflare/workers-types"] }],
+])("its types hold with skipLibCheck off under %s types", async (name, options) => {
+  const entries = Object.keys(JSON.parse(read("package.json")).exports).filter((entry) => !entry.endsWith(".json"));
+  const lines = entries.map((entry, index) => `export * as entry${index} from "evolink-sdk${entry.slice(1)}";`);
+  writeFileSync(
+    join(CONSUMER, "entries.ts"),
+    `${lines.join("\n")}\nimport { EvoLink } from "evolink-sdk";\nnew EvoLink({ fetch });`,
+  );
+  await compile(name, ["entries.ts"], options);
+});
+
+test("every example compiles", async () => {
+  const options = { skipLibCheck: true, noUncheckedIndexedAccess: true };
+  await compile("examples", ["examples/*.ts", "examples/cli", "examples/mcp-server", "examples/bullmq-worker"], {
+    ...options,
+    lib: ["es2023", "dom", "dom.iterable"],
+    types: ["node"],
+  });
+  await compile("worker", ["examples/cloudflare-worker"], {
+    ...options,
+    lib: ["es2022"],
+    types: ["@cloudflare/workers-types"],
+  });
+});
+
+test("every TypeScript block of the README and the docs compiles", async () => {
+  const pages = [
+    "README.md",
+    ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+  ];
+  const blocks = pages.flatMap((page) =>
+    [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => [
+      `${page.replace(/\W/g, "-")}-${index + 1}.ts`,
+      code,
+    ]),
+  );
+  expect(blocks.length).toBeGreaterThan(10);
+  // What a block may take from the ones before it.
+  const given = `declare const evolink: import("evolink-sdk").EvoLink;\ndeclare const account: import("evolink-sdk/account-mcp").AccountMcpClient;`;
+  mkdirSync(join(CONSUMER, "blocks"), { recursive: true });
+  writeFileSync(join(CONSUMER, "blocks/given.d.ts"), given);
+  for (const [name, code] of blocks) writeFileSync(join(CONSUMER, "blocks", name), code);
+  await compile("blocks", ["blocks"], { skipLibCheck: true, types: ["node"] });
+});

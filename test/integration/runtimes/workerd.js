@@ -1,0 +1,15 @@
+import { connect, runJob } from "./job.js";
+
+let shared = null;
+
+export default {
+  async fetch(request, { SERVICE }) {
+    shared ??= connect(SERVICE);
+    const { pathname } = new URL(request.url);
+    if (pathname === "/job") return Response.json(await runJob(shared));
+    const estimate = shared.pricing.estimate({ model: "mj-v7", input: { prompt: "a" } });
+    // Answering first makes workerd tear this request down in the middle of its read.
+    if (pathname === "/abandon") return new Promise((resolve) => setTimeout(() => resolve(new Response()), 500));
+    return Response.json((await estimate).total);
+  },
+};
