@@ -5,7 +5,7 @@ import { buildSync } from "esbuild";
 import { createSandbox } from "../../../dist/testing.js";
 import { CLIENTS } from "./clients.js";
 
-const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const answer = await createSandbox().fetch("https://stub.invalid/v1/pricing-rules/seedance-2.0-text-to-video", {
   headers: { authorization: "Bearer bench" },
 });
@@ -20,6 +20,7 @@ function bundle(name) {
     external: ["node:*"],
     bundle: true,
     minify: true,
+    logLevel: "error",
     format: "esm",
   };
   const outfile = here(`../.work/bench/${name.replace(" ", "-")}.mjs`);
