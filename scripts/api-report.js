@@ -1,4 +1,5 @@
-// Writes a report of each entry's public API from the build. With --check, fails if one differs instead.
+// Writes a report of each entry's public API from the build. With --check, fails instead if one differs or
+// has a symbol without a doc comment.
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
@@ -28,6 +29,10 @@ for (const entry of entries) {
   const { apiReportChanged } = Extractor.invoke(config, { localBuild: !isCheck, messageCallback });
   if (isCheck && apiReportChanged) {
     console.error(`The public API of ${entry} differs from its report. Run \`npm run api\`, and review the change.`);
+    process.exitCode = 1;
+  }
+  if (readFileSync(`.ci/api/${entry}.api.md`, "utf8").includes("(undocumented)")) {
+    console.error(`.ci/api/${entry}.api.md marks a symbol as undocumented.`);
     process.exitCode = 1;
   }
 }

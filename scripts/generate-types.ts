@@ -66,7 +66,9 @@ function nameOf(id: string): string {
 }
 
 const references = [...loadReferences().values()];
-const inputs = references.map(({ id, params }) => `/** @inline */\ntype ${nameOf(id)} = ${membersOf(params, "")};\n`);
+const inputs = references.map(
+  ({ id, params }) => `/** The input of ${id}. @inline */\ntype ${nameOf(id)} = ${membersOf(params, "")};\n`,
+);
 const models = references.map(
   ({ id, family, operations = [], docs }) =>
     `  /** ${family}: ${operations.join(", ")}. ${docs} */\n  ${JSON.stringify(id)}: ${nameOf(id)};\n`,

@@ -80,7 +80,7 @@ export function openCall(context: Context, options: CheckOptions = {}): Call & {
     maxRetries = context.maxRetries,
     validate = true,
   } = parseArguments(optionsSchema, options, "options");
-  return { ...context, maxRetries, validate, ...openDeadline({ signal }, timeoutMs) };
+  return { validate, ...context, maxRetries, ...openDeadline({ signal }, timeoutMs) };
 }
 
 export async function runCall<T>(

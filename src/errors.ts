@@ -51,13 +51,21 @@ export type ErrorInit = Omit<ErrorFields, "charge"> & Partial<ErrorFields> & Err
 
 /** The base of every error that the SDK throws. */
 export class EvoLinkError extends Error implements ErrorFields {
+  /** Tells the classes apart, in JSON too. */
   override name = "EvoLinkError";
+  /** {@inheritDoc ErrorFields.code} */
   declare code: string;
+  /** {@inheritDoc ErrorFields.next_step} */
   declare next_step: string;
+  /** {@inheritDoc ErrorFields.charge} */
   declare charge: Charge;
+  /** {@inheritDoc ErrorFields.retry} */
   declare retry?: RetryAdvice;
+  /** {@inheritDoc ErrorFields.request_id} */
   declare request_id?: string;
+  /** {@inheritDoc ErrorFields.client_request_id} */
   declare client_request_id?: string;
+  /** {@inheritDoc ErrorFields.task_id} */
   declare task_id?: string;
 
   constructor(message: string, { cause, ...fields }: ErrorInit) {
@@ -74,6 +82,7 @@ export class EvoLinkError extends Error implements ErrorFields {
 
 /** Bad arguments or model input. */
 export class InvalidInputError extends EvoLinkError {
+  /** Tells the classes apart, in JSON too. */
   override name = "InvalidInputError";
   /** Every fault that was found. */
   readonly problems: Problem[];
@@ -97,12 +106,15 @@ export type QuoteErrorCode =
 
 /** The price is unknown, or is not the one that was approved. */
 export class QuoteError extends EvoLinkError {
+  /** Tells the classes apart, in JSON too. */
   override name = "QuoteError";
+  /** {@inheritDoc ErrorFields.code} */
   declare code: QuoteErrorCode;
 }
 
 /** The service refused, or gave an answer that cannot be read. */
 export class ApiError extends EvoLinkError {
+  /** Tells the classes apart, in JSON too. */
   override name = "ApiError";
   /** The HTTP status. Some refusals come with 200. */
   readonly status: number;
@@ -121,11 +133,13 @@ export class ApiError extends EvoLinkError {
 
 /** A free call, or a paid one that provably never left, got no answer. */
 export class ConnectionError extends EvoLinkError {
+  /** Tells the classes apart, in JSON too. */
   override name = "ConnectionError";
 }
 
 /** A paid call may have been accepted. Follow `retry`; never repeat it under a new id. */
 export class OutcomeUnknownError extends EvoLinkError {
+  /** Tells the classes apart, in JSON too. */
   override name = "OutcomeUnknownError";
 }
 

@@ -35,8 +35,10 @@ const CASES = [
   ['account.call("redeem_code", { code: "a" }).then((result) => result.data)', "data", "does not exist"],
 ];
 
+const MORE = Array(20).fill(`${CASES[0][0]};`);
 const HEAD = `import { EvoLink } from "evolink-sdk"; import type { AccountMcpClient } from "evolink-sdk/account-mcp"; const { tasks, pricing } = new EvoLink(); declare const account: AccountMcpClient;`;
 let errors = [];
+let instantiations = 0;
 
 beforeAll(() => {
   const path = join(ROOT, "usage.ts").replaceAll("\\", "/");
@@ -47,17 +49,24 @@ beforeAll(() => {
   );
   const host = ts.createCompilerHost(options);
   host.readFile = (name) =>
-    name === path ? [HEAD, ...CASES.map(([line]) => `${line};`)].join("\n") : ts.sys.readFile(name);
+    name === path ? [HEAD, ...CASES.map(([line]) => `${line};`), ...MORE].join("\n") : ts.sys.readFile(name);
   const program = ts.createProgram([path], { ...options, types: [] }, host);
+  const before = program.getTypeChecker() && program.getInstantiationCount();
   errors = program.getSemanticDiagnostics(program.getSourceFile(path)).map(({ file, start, length, messageText }) => ({
     line: file.getLineAndCharacterOfPosition(start).line,
     at: file.text.slice(start, start + length),
     message: ts.flattenDiagnosticMessageText(messageText, " "),
   }));
+  instantiations = program.getInstantiationCount() - before;
 });
 
 test.each(CASES.map((one, index) => [one[0], one[1], one[2], index + 1]))("%s", (_source, at, words, line) => {
   const found = errors.filter((error) => error.line === line);
   expect(found).toEqual(at ? [{ line, at, message: expect.stringContaining(words) }] : []);
   for (const { message } of found) expect(message.length).toBeLessThan(300);
+});
+
+// Counted rather than timed: `npm run bench` has the time, which is far below a second.
+test("those lines and 20 more calls take the compiler few type instantiations", () => {
+  expect(instantiations).toBeLessThan(40_000);
 });

@@ -363,7 +363,7 @@ export interface ModelInputs {
   "voice-enrollment": VoiceEnrollmentInput;
 }
 
-/** @inline */
+/** The input of doubao-seedream-4.0. @inline */
 type DoubaoSeedream40Input = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -379,7 +379,7 @@ type DoubaoSeedream40Input = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of doubao-seedream-4.5. @inline */
 type DoubaoSeedream45Input = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -395,7 +395,7 @@ type DoubaoSeedream45Input = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of doubao-seedream-5.0-flash. @inline */
 type DoubaoSeedream50FlashInput = {
   /** At most 4000 tokens. */
   prompt: string;
@@ -415,7 +415,7 @@ type DoubaoSeedream50FlashInput = {
   background?: "opaque" | "transparent";
 };
 
-/** @inline */
+/** The input of doubao-seedream-5.0-flash-layerize. @inline */
 type DoubaoSeedream50FlashLayerizeInput = {
   /** Picture to split into layers; 262144 pixels minimum. 1 to 1 items. Formats png/jpeg/jpg, maxMB 30. */
   image_urls: ReadonlyArray<MediaInput>;
@@ -429,7 +429,7 @@ type DoubaoSeedream50FlashLayerizeInput = {
   output_format?: "jpeg" | "png";
 };
 
-/** @inline */
+/** The input of doubao-seedream-5.0-lite. @inline */
 type DoubaoSeedream50LiteInput = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -455,7 +455,7 @@ type DoubaoSeedream50LiteInput = {
   };
 };
 
-/** @inline */
+/** The input of doubao-seedream-5.0-pro. @inline */
 type DoubaoSeedream50ProInput = {
   /** At most 4000 tokens. */
   prompt: string;
@@ -475,7 +475,7 @@ type DoubaoSeedream50ProInput = {
   background?: "opaque" | "transparent";
 };
 
-/** @inline */
+/** The input of doubao-seedream-5.0-pro-layerize. @inline */
 type DoubaoSeedream50ProLayerizeInput = {
   /** Picture to split into layers; 262144 pixels minimum. 1 to 1 items. Formats png/jpeg/jpg, maxMB 30. */
   image_urls: ReadonlyArray<MediaInput>;
@@ -489,7 +489,7 @@ type DoubaoSeedream50ProLayerizeInput = {
   output_format?: "jpeg" | "png";
 };
 
-/** @inline */
+/** The input of gemini-3-pro-image-preview. @inline */
 type Gemini3ProImagePreviewInput = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -506,7 +506,7 @@ type Gemini3ProImagePreviewInput = {
   };
 };
 
-/** @inline */
+/** The input of gemini-3.1-flash-image-preview. @inline */
 type Gemini31FlashImagePreviewInput = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -527,7 +527,7 @@ type Gemini31FlashImagePreviewInput = {
   };
 };
 
-/** @inline */
+/** The input of gemini-3.1-flash-lite-image. @inline */
 type Gemini31FlashLiteImageInput = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -544,7 +544,7 @@ type Gemini31FlashLiteImageInput = {
   };
 };
 
-/** @inline */
+/** The input of gemini-nano-banana-2.1. @inline */
 type GeminiNanoBanana21Input = {
   /** 4000 tokens at most. */
   prompt: string;
@@ -565,7 +565,7 @@ type GeminiNanoBanana21Input = {
   };
 };
 
-/** @inline */
+/** The input of gpt-image-1.5. @inline */
 type GptImage15Input = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -579,7 +579,7 @@ type GptImage15Input = {
   n?: 1;
 };
 
-/** @inline */
+/** The input of gpt-image-2. @inline */
 type GptImage2Input = {
   /** Code points; also 60000 UTF-8 bytes at most. At most 32000 characters. */
   prompt: string;
@@ -601,7 +601,7 @@ type GptImage2Input = {
   n?: number;
 };
 
-/** @inline */
+/** The input of gpt-image-2-beta. @inline */
 type GptImage2BetaInput = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -613,7 +613,7 @@ type GptImage2BetaInput = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of gpt-image-2.5-flare. @inline */
 type GptImage25FlareInput = {
   /** Code points; also 60000 UTF-8 bytes at most. At most 32000 characters. */
   prompt: string;
@@ -635,7 +635,7 @@ type GptImage25FlareInput = {
   n?: number;
 };
 
-/** @inline */
+/** The input of gpt-image-2.5-sunburst. @inline */
 type GptImage25SunburstInput = {
   /** Code points; also 60000 UTF-8 bytes at most. At most 32000 characters. */
   prompt: string;
@@ -657,7 +657,7 @@ type GptImage25SunburstInput = {
   n?: number;
 };
 
-/** @inline */
+/** The input of gpt-image-2.6-flare. @inline */
 type GptImage26FlareInput = {
   /** Counted in code points; also 60000 UTF-8 bytes at most. At most 32000 characters. */
   prompt: string;
@@ -698,7 +698,7 @@ type GptImage26FlareInput = {
   };
 };
 
-/** @inline */
+/** The input of gpt-image-2.6-sunburst. @inline */
 type GptImage26SunburstInput = {
   /** Counted in code points; also 60000 UTF-8 bytes at most. At most 32000 characters. */
   prompt: string;
@@ -739,7 +739,7 @@ type GptImage26SunburstInput = {
   };
 };
 
-/** @inline */
+/** The input of grok-imagine-image-2.0. @inline */
 type GrokImagineImage20Input = {
   /** \<IMAGE_0\>, \<IMAGE_1\>, \<IMAGE_2\> point at image_urls entries. */
   prompt: string;
@@ -755,7 +755,7 @@ type GrokImagineImage20Input = {
   n?: number;
 };
 
-/** @inline */
+/** The input of krea-2-turbo. @inline */
 type Krea2TurboInput = {
   /** At most 640 tokens. */
   prompt: string;
@@ -769,7 +769,7 @@ type Krea2TurboInput = {
   nsfw_check?: boolean;
 };
 
-/** @inline */
+/** The input of mj-v7. @inline */
 type MjV7Input = {
   /** Native --flags; leading image URLs; lone image needs text. At most 8192 characters. */
   prompt: string;
@@ -780,7 +780,7 @@ type MjV7Input = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-edit. @inline */
 type MjV7EditInput = {
   /** Prompt. */
   prompt: string;
@@ -828,7 +828,7 @@ type MjV7EditInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-enhance. @inline */
 type MjV7EnhanceInput = {
   /** Model params. */
   model_params: {
@@ -839,7 +839,7 @@ type MjV7EnhanceInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-inpaint. @inline */
 type MjV7InpaintInput = {
   /** Prompt. */
   prompt?: string;
@@ -869,7 +869,7 @@ type MjV7InpaintInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-outpaint. @inline */
 type MjV7OutpaintInput = {
   /** Prompt. */
   prompt?: string;
@@ -886,7 +886,7 @@ type MjV7OutpaintInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-pan. @inline */
 type MjV7PanInput = {
   /** Prompt. */
   prompt?: string;
@@ -905,7 +905,7 @@ type MjV7PanInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-remix. @inline */
 type MjV7RemixInput = {
   /** Prompt. */
   prompt: string;
@@ -922,13 +922,13 @@ type MjV7RemixInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-remove-bg. @inline */
 type MjV7RemoveBgInput = {
   /** Image urls. At most 1 items. Formats png/gif/webp/jpg/jpeg. */
   image_urls: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of mj-v7-retexture. @inline */
 type MjV7RetextureInput = {
   /** Wanted texture or style. */
   prompt: string;
@@ -941,7 +941,7 @@ type MjV7RetextureInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-upload-paint. @inline */
 type MjV7UploadPaintInput = {
   /** Prompt. */
   prompt: string;
@@ -986,7 +986,7 @@ type MjV7UploadPaintInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-upscale. @inline */
 type MjV7UpscaleInput = {
   /** Model params. */
   model_params: {
@@ -999,7 +999,7 @@ type MjV7UpscaleInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v7-variation. @inline */
 type MjV7VariationInput = {
   /** Turns the variation into a remix. */
   prompt?: string;
@@ -1016,7 +1016,7 @@ type MjV7VariationInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.1. @inline */
 type MjV81Input = {
   /** Midjourney --flags allowed; leading image URLs act as references. At most 1024 characters. */
   prompt: string;
@@ -1029,7 +1029,7 @@ type MjV81Input = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.1-edit. @inline */
 type MjV81EditInput = {
   /** Prompt. At most 1024 characters. */
   prompt: string;
@@ -1076,7 +1076,7 @@ type MjV81EditInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.1-remix. @inline */
 type MjV81RemixInput = {
   /** Midjourney --flags allowed. At most 1024 characters. */
   prompt: string;
@@ -1093,13 +1093,13 @@ type MjV81RemixInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.1-remove-bg. @inline */
 type MjV81RemoveBgInput = {
   /** Image urls. At most 1 items. Formats png/gif/webp/jpg/jpeg. */
   image_urls: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of mj-v8.1-retexture. @inline */
 type MjV81RetextureInput = {
   /** Wanted look or material. At most 1024 characters. */
   prompt: string;
@@ -1112,7 +1112,7 @@ type MjV81RetextureInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.1-upload-paint. @inline */
 type MjV81UploadPaintInput = {
   /** Prompt. At most 1024 characters. */
   prompt: string;
@@ -1157,7 +1157,7 @@ type MjV81UploadPaintInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.1-variation. @inline */
 type MjV81VariationInput = {
   /** Model params. */
   model_params: {
@@ -1170,7 +1170,7 @@ type MjV81VariationInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.2. @inline */
 type MjV82Input = {
   /** Midjourney --flags allowed; leading image URLs act as references. At most 2048 characters. */
   prompt: string;
@@ -1183,7 +1183,7 @@ type MjV82Input = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.2-edit. @inline */
 type MjV82EditInput = {
   /** Prompt. At most 8100 characters. */
   prompt: string;
@@ -1230,7 +1230,7 @@ type MjV82EditInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.2-remix. @inline */
 type MjV82RemixInput = {
   /** Midjourney --flags allowed. At most 8100 characters. */
   prompt: string;
@@ -1247,13 +1247,13 @@ type MjV82RemixInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.2-remove-bg. @inline */
 type MjV82RemoveBgInput = {
   /** Image urls. At most 1 items. Formats png/jpg/jpeg. */
   image_urls: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of mj-v8.2-retexture. @inline */
 type MjV82RetextureInput = {
   /** Wanted look or material. At most 8100 characters. */
   prompt: string;
@@ -1266,7 +1266,7 @@ type MjV82RetextureInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.2-upload-paint. @inline */
 type MjV82UploadPaintInput = {
   /** Prompt. At most 8100 characters. */
   prompt: string;
@@ -1311,7 +1311,7 @@ type MjV82UploadPaintInput = {
   };
 };
 
-/** @inline */
+/** The input of mj-v8.2-variation. @inline */
 type MjV82VariationInput = {
   /** Model params. */
   model_params: {
@@ -1324,7 +1324,7 @@ type MjV82VariationInput = {
   };
 };
 
-/** @inline */
+/** The input of nano-banana-2-beta. @inline */
 type NanoBanana2BetaInput = {
   /** Limit also documented as 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -1341,7 +1341,7 @@ type NanoBanana2BetaInput = {
   };
 };
 
-/** @inline */
+/** The input of nano-banana-2-lite-beta. @inline */
 type NanoBanana2LiteBetaInput = {
   /** Limit also documented as 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -1353,7 +1353,7 @@ type NanoBanana2LiteBetaInput = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of nano-banana-beta. @inline */
 type NanoBananaBetaInput = {
   /** Limit also documented as 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -1363,7 +1363,7 @@ type NanoBananaBetaInput = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of nano-banana-pro-beta. @inline */
 type NanoBananaProBetaInput = {
   /** Limit also documented as 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -1375,7 +1375,7 @@ type NanoBananaProBetaInput = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of qwen-image-3.0. @inline */
 type QwenImage30Input = {
   /** Limit also documented as 4500 tokens. At most 4500 characters. */
   prompt: string;
@@ -1397,7 +1397,7 @@ type QwenImage30Input = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of qwen-image-3.0-pro. @inline */
 type QwenImage30ProInput = {
   /** Limit also documented as 4500 tokens. At most 4500 characters. */
   prompt: string;
@@ -1419,7 +1419,7 @@ type QwenImage30ProInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of qwen-image-edit. @inline */
 type QwenImageEditInput = {
   /** Limit also documented as 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -1427,7 +1427,7 @@ type QwenImageEditInput = {
   image_urls: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of qwen-image-edit-plus. @inline */
 type QwenImageEditPlusInput = {
   /** Limit also documented as 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -1447,7 +1447,7 @@ type QwenImageEditPlusInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of wan2.5-image-to-image. @inline */
 type Wan25ImageToImageInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -1457,7 +1457,7 @@ type Wan25ImageToImageInput = {
   image_urls: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of wan2.5-text-to-image. @inline */
 type Wan25TextToImageInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -1469,7 +1469,7 @@ type Wan25TextToImageInput = {
   prompt_extend?: boolean;
 };
 
-/** @inline */
+/** The input of z-image-turbo. @inline */
 type ZImageTurboInput = {
   /** Prompt. At most 2000 characters. */
   prompt: string;
@@ -1481,7 +1481,7 @@ type ZImageTurboInput = {
   nsfw_check?: boolean;
 };
 
-/** @inline */
+/** The input of doubao-seedance-1.0-pro-fast. @inline */
 type DoubaoSeedance10ProFastInput = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -1495,7 +1495,7 @@ type DoubaoSeedance10ProFastInput = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of gemini-omni-1.1-flash-image-to-video. @inline */
 type GeminiOmni11FlashImageToVideoInput = {
   /** Prompt. */
   prompt: string;
@@ -1509,7 +1509,7 @@ type GeminiOmni11FlashImageToVideoInput = {
   aspect_ratio?: "16:9" | "9:16" | "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-1.1-flash-reference-to-video. @inline */
 type GeminiOmni11FlashReferenceToVideoInput = {
   /** Prompt. */
   prompt: string;
@@ -1525,7 +1525,7 @@ type GeminiOmni11FlashReferenceToVideoInput = {
   aspect_ratio?: "16:9" | "9:16" | "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-1.1-flash-text-to-video. @inline */
 type GeminiOmni11FlashTextToVideoInput = {
   /** Prompt. */
   prompt: string;
@@ -1537,7 +1537,7 @@ type GeminiOmni11FlashTextToVideoInput = {
   aspect_ratio?: "16:9" | "9:16" | "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-1.1-flash-video-edit. @inline */
 type GeminiOmni11FlashVideoEditInput = {
   /** Prompt. */
   prompt: string;
@@ -1553,7 +1553,7 @@ type GeminiOmni11FlashVideoEditInput = {
   aspect_ratio?: "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-1.1-flash-video-extend. @inline */
 type GeminiOmni11FlashVideoExtendInput = {
   /** Prompt. */
   prompt: string;
@@ -1569,7 +1569,7 @@ type GeminiOmni11FlashVideoExtendInput = {
   aspect_ratio?: "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-1.2-flash-image-to-video. @inline */
 type GeminiOmni12FlashImageToVideoInput = {
   /** Prompt. At least 1 characters. */
   prompt: string;
@@ -1585,7 +1585,7 @@ type GeminiOmni12FlashImageToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of gemini-omni-1.2-flash-reference-to-video. @inline */
 type GeminiOmni12FlashReferenceToVideoInput = {
   /** Prompt. At least 1 characters. */
   prompt: string;
@@ -1603,7 +1603,7 @@ type GeminiOmni12FlashReferenceToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of gemini-omni-1.2-flash-text-to-video. @inline */
 type GeminiOmni12FlashTextToVideoInput = {
   /** Prompt. At least 1 characters. */
   prompt: string;
@@ -1617,7 +1617,7 @@ type GeminiOmni12FlashTextToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of gemini-omni-1.2-flash-video-edit. @inline */
 type GeminiOmni12FlashVideoEditInput = {
   /** Prompt. At least 1 characters. */
   prompt: string;
@@ -1635,7 +1635,7 @@ type GeminiOmni12FlashVideoEditInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of gemini-omni-1.2-flash-video-extend. @inline */
 type GeminiOmni12FlashVideoExtendInput = {
   /** Prompt. At least 1 characters. */
   prompt: string;
@@ -1653,7 +1653,7 @@ type GeminiOmni12FlashVideoExtendInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of gemini-omni-1.2-flash-video-upscale. @inline */
 type GeminiOmni12FlashVideoUpscaleInput = {
   /** Exactly 640x360, 1280x720 or 1920x1080, either orientation. 1 to 1 items. Formats mp4, maxSeconds 15. */
   video_urls: ReadonlyArray<MediaInput>;
@@ -1667,7 +1667,7 @@ type GeminiOmni12FlashVideoUpscaleInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of gemini-omni-flash-image-to-video. @inline */
 type GeminiOmniFlashImageToVideoInput = {
   /** Prompt. */
   prompt: string;
@@ -1679,7 +1679,7 @@ type GeminiOmniFlashImageToVideoInput = {
   aspect_ratio?: "16:9" | "9:16" | "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-flash-reference-to-video. @inline */
 type GeminiOmniFlashReferenceToVideoInput = {
   /** Prompt. */
   prompt: string;
@@ -1691,7 +1691,7 @@ type GeminiOmniFlashReferenceToVideoInput = {
   aspect_ratio?: "16:9" | "9:16" | "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-flash-text-to-video. @inline */
 type GeminiOmniFlashTextToVideoInput = {
   /** Prompt. */
   prompt: string;
@@ -1701,7 +1701,7 @@ type GeminiOmniFlashTextToVideoInput = {
   aspect_ratio?: "16:9" | "9:16" | "auto";
 };
 
-/** @inline */
+/** The input of gemini-omni-flash-video-edit. @inline */
 type GeminiOmniFlashVideoEditInput = {
   /** Prompt. */
   prompt: string;
@@ -1709,7 +1709,7 @@ type GeminiOmniFlashVideoEditInput = {
   video_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of grok-imagine-image-to-video-beta. @inline */
 type GrokImagineImageToVideoBetaInput = {
   /** Prompt. */
   prompt: string;
@@ -1725,7 +1725,7 @@ type GrokImagineImageToVideoBetaInput = {
   quality?: "480p" | "720p";
 };
 
-/** @inline */
+/** The input of grok-imagine-text-to-video-beta. @inline */
 type GrokImagineTextToVideoBetaInput = {
   /** Prompt. */
   prompt: string;
@@ -1739,7 +1739,7 @@ type GrokImagineTextToVideoBetaInput = {
   quality?: "480p" | "720p";
 };
 
-/** @inline */
+/** The input of grok-imagine-video-1.0-i2v. @inline */
 type GrokImagineVideo10I2vInput = {
   /** Prompt. At least 1 characters. */
   prompt: string;
@@ -1753,7 +1753,7 @@ type GrokImagineVideo10I2vInput = {
   quality?: "480p" | "720p";
 };
 
-/** @inline */
+/** The input of grok-imagine-video-1.0-t2v. @inline */
 type GrokImagineVideo10T2vInput = {
   /** Prompt. At least 1 characters. */
   prompt: string;
@@ -1765,7 +1765,7 @@ type GrokImagineVideo10T2vInput = {
   quality?: "480p" | "720p";
 };
 
-/** @inline */
+/** The input of grok-imagine-video-1.5-lite. @inline */
 type GrokImagineVideo15LiteInput = {
   /** 2000 tokens and 60000 UTF-8 bytes at most. At least 1 characters. */
   prompt: string;
@@ -1779,7 +1779,7 @@ type GrokImagineVideo15LiteInput = {
   aspect_ratio?: "auto" | "16:9" | "9:16" | "1:1" | "4:3" | "3:4" | "3:2" | "2:3";
 };
 
-/** @inline */
+/** The input of grok-imagine-video-1.5-preview. @inline */
 type GrokImagineVideo15PreviewInput = {
   /** Prompt. 1 to 4096 characters. */
   prompt: string;
@@ -1793,7 +1793,7 @@ type GrokImagineVideo15PreviewInput = {
   aspect_ratio?: "auto" | "16:9" | "9:16" | "1:1" | "3:2" | "2:3";
 };
 
-/** @inline */
+/** The input of happyhorse-1.0-image-to-video. @inline */
 type Happyhorse10ImageToVideoInput = {
   /** Truncated past 5000 characters (2500 Chinese). */
   prompt?: string;
@@ -1807,7 +1807,7 @@ type Happyhorse10ImageToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of happyhorse-1.0-reference-to-video. @inline */
 type Happyhorse10ReferenceToVideoInput = {
   /** Truncated past 5000 characters (2500 Chinese). */
   prompt: string;
@@ -1823,7 +1823,7 @@ type Happyhorse10ReferenceToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of happyhorse-1.0-text-to-video. @inline */
 type Happyhorse10TextToVideoInput = {
   /** Truncated past 5000 characters (2500 Chinese). */
   prompt: string;
@@ -1837,7 +1837,7 @@ type Happyhorse10TextToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of happyhorse-1.0-video-edit. @inline */
 type Happyhorse10VideoEditInput = {
   /** Truncated past 5000 characters (2500 Chinese). */
   prompt: string;
@@ -1853,7 +1853,7 @@ type Happyhorse10VideoEditInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of happyhorse-1.1-image-to-video. @inline */
 type Happyhorse11ImageToVideoInput = {
   /** Truncated past 5000 characters (2500 Chinese). */
   prompt?: string;
@@ -1867,7 +1867,7 @@ type Happyhorse11ImageToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of happyhorse-1.1-reference-to-video. @inline */
 type Happyhorse11ReferenceToVideoInput = {
   /** Truncated past 5000 characters (2500 Chinese). */
   prompt: string;
@@ -1883,7 +1883,7 @@ type Happyhorse11ReferenceToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of happyhorse-1.1-text-to-video. @inline */
 type Happyhorse11TextToVideoInput = {
   /** Truncated past 5000 characters (2500 Chinese). */
   prompt: string;
@@ -1897,7 +1897,7 @@ type Happyhorse11TextToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of kling-custom-element. @inline */
 type KlingCustomElementInput = {
   /** Model params. */
   model_params: {
@@ -1930,7 +1930,7 @@ type KlingCustomElementInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-o1-image-to-video. @inline */
 type KlingO1ImageToVideoInput = {
   /** Prompt. At most 5000 characters. */
   prompt: string;
@@ -1942,7 +1942,7 @@ type KlingO1ImageToVideoInput = {
   duration?: 5 | 10;
 };
 
-/** @inline */
+/** The input of kling-o1-video-edit. @inline */
 type KlingO1VideoEditInput = {
   /** Prompt. At most 5000 characters. */
   prompt: string;
@@ -1954,7 +1954,7 @@ type KlingO1VideoEditInput = {
   keep_original_sound?: boolean;
 };
 
-/** @inline */
+/** The input of kling-o1-video-edit-fast. @inline */
 type KlingO1VideoEditFastInput = {
   /** Prompt. At most 5000 characters. */
   prompt: string;
@@ -1966,7 +1966,7 @@ type KlingO1VideoEditFastInput = {
   keep_original_sound?: boolean;
 };
 
-/** @inline */
+/** The input of kling-o3-image-to-video. @inline */
 type KlingO3ImageToVideoInput = {
   /** \<\<\<element_1\>\>\>, \<\<\<image_1\>\>\> tags; unused with multi_shot. At most 2500 characters. */
   prompt: string;
@@ -2012,7 +2012,7 @@ type KlingO3ImageToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-o3-reference-to-video. @inline */
 type KlingO3ReferenceToVideoInput = {
   /** \<\<\<element_1\>\>\>, \<\<\<video_1\>\>\> tags cite inputs. At most 2500 characters. */
   prompt: string;
@@ -2043,7 +2043,7 @@ type KlingO3ReferenceToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-o3-text-to-video. @inline */
 type KlingO3TextToVideoInput = {
   /** May be empty with custom multi-shot. At most 2500 characters. */
   prompt: string;
@@ -2083,7 +2083,7 @@ type KlingO3TextToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-o3-video-edit. @inline */
 type KlingO3VideoEditInput = {
   /** \<\<\<element_1\>\>\>, \<\<\<video_1\>\>\> tags cite inputs. At most 2500 characters. */
   prompt?: string;
@@ -2110,7 +2110,7 @@ type KlingO3VideoEditInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-v2.6-motion-control. @inline */
 type KlingV26MotionControlInput = {
   /** Character appearance. 1 to 1 items. Formats jpg/jpeg/png, maxMB 10. */
   image_urls: ReadonlyArray<MediaInput>;
@@ -2134,7 +2134,7 @@ type KlingV26MotionControlInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-v3-image-to-video. @inline */
 type KlingV3ImageToVideoInput = {
   /** First frame. Formats jpg/jpeg/png, maxMB 10. */
   image_start: MediaInput;
@@ -2178,7 +2178,7 @@ type KlingV3ImageToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-v3-motion-control. @inline */
 type KlingV3MotionControlInput = {
   /** Character appearance. 1 to 1 items. Formats jpg/jpeg/png, maxMB 10. */
   image_urls: ReadonlyArray<MediaInput>;
@@ -2207,7 +2207,7 @@ type KlingV3MotionControlInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-v3-text-to-video. @inline */
 type KlingV3TextToVideoInput = {
   /** May be empty with custom multi-shot. At most 2500 characters. */
   prompt: string;
@@ -2244,7 +2244,7 @@ type KlingV3TextToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of kling-v3-turbo-image-to-video. @inline */
 type KlingV3TurboImageToVideoInput = {
   /** First frame; sets the aspect ratio. Formats jpg/jpeg/png, maxMB 50. */
   image_start: MediaInput;
@@ -2256,7 +2256,7 @@ type KlingV3TurboImageToVideoInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of kling-v3-turbo-text-to-video. @inline */
 type KlingV3TurboTextToVideoInput = {
   /** Inline multi-shot: "镜头 index, seconds, text;" up to 6. At most 2500 characters. */
   prompt: string;
@@ -2268,7 +2268,7 @@ type KlingV3TurboTextToVideoInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of kling-v4-flash-image-to-video. @inline */
 type KlingV4FlashImageToVideoInput = {
   /** First frame; sides 300 px or more. Formats jpg/jpeg/png, maxMB 10. */
   image_start: MediaInput;
@@ -2280,7 +2280,7 @@ type KlingV4FlashImageToVideoInput = {
   quality?: "720p";
 };
 
-/** @inline */
+/** The input of kling-v4-flash-reference-to-video. @inline */
 type KlingV4FlashReferenceToVideoInput = {
   /** Cite inputs as \<\<\<image_1\>\>\>, \<\<\<video_1\>\>\>. At most 2500 characters. */
   prompt: string;
@@ -2296,7 +2296,7 @@ type KlingV4FlashReferenceToVideoInput = {
   quality?: "720p";
 };
 
-/** @inline */
+/** The input of kling-v4-flash-text-to-video. @inline */
 type KlingV4FlashTextToVideoInput = {
   /** Prompt. At most 2500 characters. */
   prompt: string;
@@ -2308,7 +2308,7 @@ type KlingV4FlashTextToVideoInput = {
   quality?: "720p";
 };
 
-/** @inline */
+/** The input of kling-v4-flash-video-edit. @inline */
 type KlingV4FlashVideoEditInput = {
   /** Cite inputs as \<\<\<image_1\>\>\>, \<\<\<video_1\>\>\>. At most 2500 characters. */
   prompt: string;
@@ -2322,7 +2322,7 @@ type KlingV4FlashVideoEditInput = {
   quality?: "720p";
 };
 
-/** @inline */
+/** The input of kling-v4-image-to-video. @inline */
 type KlingV4ImageToVideoInput = {
   /** First frame; sides 300 px or more. Formats jpg/jpeg/png, maxMB 10. */
   image_start: MediaInput;
@@ -2341,7 +2341,7 @@ type KlingV4ImageToVideoInput = {
   quality?: "720p" | "1080p";
 };
 
-/** @inline */
+/** The input of kling-v4-reference-to-video. @inline */
 type KlingV4ReferenceToVideoInput = {
   /** Cite inputs as \<\<\<image_1\>\>\>, \<\<\<video_1\>\>\>. At most 2500 characters. */
   prompt: string;
@@ -2357,7 +2357,7 @@ type KlingV4ReferenceToVideoInput = {
   quality?: "720p" | "1080p";
 };
 
-/** @inline */
+/** The input of kling-v4-text-to-video. @inline */
 type KlingV4TextToVideoInput = {
   /** Prompt. At most 2500 characters. */
   prompt: string;
@@ -2369,7 +2369,7 @@ type KlingV4TextToVideoInput = {
   quality?: "720p" | "1080p";
 };
 
-/** @inline */
+/** The input of kling-v4-video-edit. @inline */
 type KlingV4VideoEditInput = {
   /** Cite inputs as \<\<\<image_1\>\>\>, \<\<\<video_1\>\>\>. At most 2500 characters. */
   prompt: string;
@@ -2383,7 +2383,7 @@ type KlingV4VideoEditInput = {
   quality?: "720p" | "1080p";
 };
 
-/** @inline */
+/** The input of minimax-h3-image-to-video. @inline */
 type MinimaxH3ImageToVideoInput = {
   /** Prompt. 1 to 7000 characters. */
   prompt: string;
@@ -2397,7 +2397,7 @@ type MinimaxH3ImageToVideoInput = {
   quality?: "768p" | "2k";
 };
 
-/** @inline */
+/** The input of minimax-h3-max-image-to-video. @inline */
 type MinimaxH3MaxImageToVideoInput = {
   /** Prompt. 1 to 7000 characters. */
   prompt: string;
@@ -2411,7 +2411,7 @@ type MinimaxH3MaxImageToVideoInput = {
   quality?: "480p" | "768p";
 };
 
-/** @inline */
+/** The input of minimax-h3-max-reference-to-video. @inline */
 type MinimaxH3MaxReferenceToVideoInput = {
   /** Cite inputs as Image 1, Video 1, Audio 1. 1 to 7000 characters. */
   prompt: string;
@@ -2429,7 +2429,7 @@ type MinimaxH3MaxReferenceToVideoInput = {
   aspect_ratio?: "adaptive" | "16:9" | "21:9" | "4:3" | "1:1" | "3:4" | "9:16";
 };
 
-/** @inline */
+/** The input of minimax-h3-max-text-to-video. @inline */
 type MinimaxH3MaxTextToVideoInput = {
   /** Prompt. 1 to 7000 characters. */
   prompt: string;
@@ -2441,7 +2441,7 @@ type MinimaxH3MaxTextToVideoInput = {
   aspect_ratio?: "16:9" | "21:9" | "4:3" | "1:1" | "3:4" | "9:16";
 };
 
-/** @inline */
+/** The input of minimax-h3-max-turbo-image-to-video. @inline */
 type MinimaxH3MaxTurboImageToVideoInput = {
   /** Prompt. 1 to 7000 characters. */
   prompt: string;
@@ -2455,7 +2455,7 @@ type MinimaxH3MaxTurboImageToVideoInput = {
   quality?: "480p" | "768p";
 };
 
-/** @inline */
+/** The input of minimax-h3-max-turbo-text-to-video. @inline */
 type MinimaxH3MaxTurboTextToVideoInput = {
   /** Prompt. 1 to 7000 characters. */
   prompt: string;
@@ -2467,7 +2467,7 @@ type MinimaxH3MaxTurboTextToVideoInput = {
   aspect_ratio?: "16:9" | "21:9" | "4:3" | "1:1" | "3:4" | "9:16";
 };
 
-/** @inline */
+/** The input of minimax-h3-reference-to-video. @inline */
 type MinimaxH3ReferenceToVideoInput = {
   /** Cite inputs as Image 1, Video 1, Audio 1. 1 to 7000 characters. */
   prompt: string;
@@ -2485,7 +2485,7 @@ type MinimaxH3ReferenceToVideoInput = {
   aspect_ratio?: "adaptive" | "16:9" | "21:9" | "4:3" | "1:1" | "3:4" | "9:16";
 };
 
-/** @inline */
+/** The input of minimax-h3-text-to-video. @inline */
 type MinimaxH3TextToVideoInput = {
   /** Prompt. 1 to 7000 characters. */
   prompt: string;
@@ -2497,7 +2497,7 @@ type MinimaxH3TextToVideoInput = {
   aspect_ratio?: "16:9" | "21:9" | "4:3" | "1:1" | "3:4" | "9:16";
 };
 
-/** @inline */
+/** The input of MiniMax-Hailuo-02. @inline */
 type MiniMaxHailuo02Input = {
   /** Bracketed camera moves allowed, e.g. [Pan left]. At most 2000 characters. */
   prompt?: string;
@@ -2516,7 +2516,7 @@ type MiniMaxHailuo02Input = {
   };
 };
 
-/** @inline */
+/** The input of MiniMax-Hailuo-2.3. @inline */
 type MiniMaxHailuo23Input = {
   /** Bracketed camera moves allowed, e.g. [Pan left]. At most 2000 characters. */
   prompt: string;
@@ -2535,7 +2535,7 @@ type MiniMaxHailuo23Input = {
   };
 };
 
-/** @inline */
+/** The input of MiniMax-Hailuo-2.3-Fast. @inline */
 type MiniMaxHailuo23FastInput = {
   /** Bracketed camera moves allowed, e.g. [Pan left]. At most 2000 characters. */
   prompt?: string;
@@ -2552,7 +2552,7 @@ type MiniMaxHailuo23FastInput = {
   };
 };
 
-/** @inline */
+/** The input of omnihuman-1.5. @inline */
 type Omnihuman15Input = {
   /** Driving track; its length, rounded up, sets the bill. Formats mp3/wav, maxSeconds 35. */
   audio_url: MediaInput;
@@ -2572,7 +2572,7 @@ type Omnihuman15Input = {
   auto_mask?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-1.5-pro. @inline */
 type Seedance15ProInput = {
   /** Limit also documented as 2000 tokens. At most 2000 characters. */
   prompt: string;
@@ -2588,7 +2588,7 @@ type Seedance15ProInput = {
   generate_audio?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-fast-image-to-video. @inline */
 type Seedance20FastImageToVideoInput = {
   /** Up to 10000 tokens. */
   prompt: string;
@@ -2606,7 +2606,7 @@ type Seedance20FastImageToVideoInput = {
   content_filter?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-fast-reference-to-video. @inline */
 type Seedance20FastReferenceToVideoInput = {
   /** Up to 10000 tokens; cite inputs as \@image1, \@video1, \@audio1. */
   prompt: string;
@@ -2628,7 +2628,7 @@ type Seedance20FastReferenceToVideoInput = {
   content_filter?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-fast-text-to-video. @inline */
 type Seedance20FastTextToVideoInput = {
   /** Up to 10000 tokens. */
   prompt: string;
@@ -2649,7 +2649,7 @@ type Seedance20FastTextToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of seedance-2.0-image-to-video. @inline */
 type Seedance20ImageToVideoInput = {
   /** Up to 10000 tokens. */
   prompt: string;
@@ -2667,7 +2667,7 @@ type Seedance20ImageToVideoInput = {
   content_filter?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-mini-image-to-video. @inline */
 type Seedance20MiniImageToVideoInput = {
   /** Up to 10000 tokens. */
   prompt: string;
@@ -2685,7 +2685,7 @@ type Seedance20MiniImageToVideoInput = {
   content_filter?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-mini-reference-to-video. @inline */
 type Seedance20MiniReferenceToVideoInput = {
   /** Up to 10000 tokens; cite inputs as \@image1, \@video1, \@audio1. */
   prompt: string;
@@ -2707,7 +2707,7 @@ type Seedance20MiniReferenceToVideoInput = {
   content_filter?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-mini-text-to-video. @inline */
 type Seedance20MiniTextToVideoInput = {
   /** Up to 10000 tokens. */
   prompt: string;
@@ -2723,7 +2723,7 @@ type Seedance20MiniTextToVideoInput = {
   content_filter?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-reference-to-video. @inline */
 type Seedance20ReferenceToVideoInput = {
   /** Up to 10000 tokens; cite inputs as \@image1, \@video1, \@audio1. */
   prompt: string;
@@ -2745,7 +2745,7 @@ type Seedance20ReferenceToVideoInput = {
   content_filter?: boolean;
 };
 
-/** @inline */
+/** The input of seedance-2.0-text-to-video. @inline */
 type Seedance20TextToVideoInput = {
   /** Up to 10000 tokens. */
   prompt: string;
@@ -2766,7 +2766,7 @@ type Seedance20TextToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of seedance-2.5-draft-to-video. @inline */
 type Seedance25DraftToVideoInput = {
   /** Own completed draft task, before its draft_expires_at. */
   source_task_id: string;
@@ -2776,7 +2776,7 @@ type Seedance25DraftToVideoInput = {
   output_format?: "mp4" | "mov";
 };
 
-/** @inline */
+/** The input of seedance-2.5-image-to-video. @inline */
 type Seedance25ImageToVideoInput = {
   /** 10000 tokens at most. */
   prompt: string;
@@ -2798,7 +2798,7 @@ type Seedance25ImageToVideoInput = {
   output_format?: "mp4" | "mov";
 };
 
-/** @inline */
+/** The input of seedance-2.5-reference-to-video. @inline */
 type Seedance25ReferenceToVideoInput = {
   /** Cite \@image1, \@video1, \@audio1; 10000 tokens at most. */
   prompt: string;
@@ -2824,7 +2824,7 @@ type Seedance25ReferenceToVideoInput = {
   output_format?: "mp4" | "mov";
 };
 
-/** @inline */
+/** The input of seedance-2.5-text-to-video. @inline */
 type Seedance25TextToVideoInput = {
   /** 10000 tokens at most. */
   prompt: string;
@@ -2849,7 +2849,7 @@ type Seedance25TextToVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of seedance-2.5-video-edit. @inline */
 type Seedance25VideoEditInput = {
   /** Must ask for an edit; 10000 tokens at most. */
   prompt: string;
@@ -2875,7 +2875,7 @@ type Seedance25VideoEditInput = {
   output_format?: "mp4" | "mov";
 };
 
-/** @inline */
+/** The input of seedance-2.5-video-extend. @inline */
 type Seedance25VideoExtendInput = {
   /** Must ask for an extension; 10000 tokens at most. */
   prompt: string;
@@ -2901,7 +2901,7 @@ type Seedance25VideoExtendInput = {
   output_format?: "mp4" | "mov";
 };
 
-/** @inline */
+/** The input of sora-2-preview. @inline */
 type Sora2PreviewInput = {
   /** Limit also documented as 5000 tokens. At most 5000 characters. */
   prompt: string;
@@ -2913,7 +2913,7 @@ type Sora2PreviewInput = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of sora-2-pro-preview. @inline */
 type Sora2ProPreviewInput = {
   /** Limit also documented as 5000 tokens. At most 5000 characters. */
   prompt: string;
@@ -2927,7 +2927,7 @@ type Sora2ProPreviewInput = {
   image_urls?: ReadonlyArray<MediaInput>;
 };
 
-/** @inline */
+/** The input of tencent-video-upscale. @inline */
 type TencentVideoUpscaleInput = {
   /** Source clip, short side at most 2160 px. 1 to 1 items. Formats mp4/mov, maxSeconds 60. */
   video_urls: ReadonlyArray<MediaInput>;
@@ -2942,7 +2942,7 @@ type TencentVideoUpscaleInput = {
   };
 };
 
-/** @inline */
+/** The input of topaz-video-upscale. @inline */
 type TopazVideoUpscaleInput = {
   /** Source clip; its length is billed. 1 to 1 items. Formats mp4, maxMB 50. */
   video_urls: ReadonlyArray<MediaInput>;
@@ -2953,7 +2953,7 @@ type TopazVideoUpscaleInput = {
   };
 };
 
-/** @inline */
+/** The input of veo-3.1-fast-generate-preview. @inline */
 type Veo31FastGeneratePreviewInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -2981,7 +2981,7 @@ type Veo31FastGeneratePreviewInput = {
   resize_mode?: "pad" | "crop";
 };
 
-/** @inline */
+/** The input of veo-3.1-generate-preview. @inline */
 type Veo31GeneratePreviewInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -3009,7 +3009,7 @@ type Veo31GeneratePreviewInput = {
   resize_mode?: "pad" | "crop";
 };
 
-/** @inline */
+/** The input of veo-3.1-lite-generate-preview. @inline */
 type Veo31LiteGeneratePreviewInput = {
   /** 2000 tokens at most. */
   prompt: string;
@@ -3037,7 +3037,7 @@ type Veo31LiteGeneratePreviewInput = {
   resize_mode?: "pad" | "crop";
 };
 
-/** @inline */
+/** The input of veo3.1-fast-beta. @inline */
 type Veo31FastBetaInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -3053,7 +3053,7 @@ type Veo31FastBetaInput = {
   enhance_prompt?: boolean;
 };
 
-/** @inline */
+/** The input of veo3.1-pro-beta. @inline */
 type Veo31ProBetaInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -3069,7 +3069,7 @@ type Veo31ProBetaInput = {
   enhance_prompt?: boolean;
 };
 
-/** @inline */
+/** The input of videoretalk. @inline */
 type VideoretalkInput = {
   /** Clip showing a face; mp4, mov, others; 2-300 s advised. */
   video_url: MediaInput;
@@ -3083,7 +3083,7 @@ type VideoretalkInput = {
   query_face_threshold?: number;
 };
 
-/** @inline */
+/** The input of wan2.5-image-to-video. @inline */
 type Wan25ImageToVideoInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -3097,7 +3097,7 @@ type Wan25ImageToVideoInput = {
   prompt_extend?: boolean;
 };
 
-/** @inline */
+/** The input of wan2.5-text-to-video. @inline */
 type Wan25TextToVideoInput = {
   /** 2000 limit is described as tokens. At most 2000 characters. */
   prompt: string;
@@ -3111,7 +3111,7 @@ type Wan25TextToVideoInput = {
   prompt_extend?: boolean;
 };
 
-/** @inline */
+/** The input of wan2.6-image-to-video. @inline */
 type Wan26ImageToVideoInput = {
   /** Prompt. At most 1500 characters. */
   prompt: string;
@@ -3132,7 +3132,7 @@ type Wan26ImageToVideoInput = {
   audio_url?: MediaInput;
 };
 
-/** @inline */
+/** The input of wan2.6-image-to-video-flash. @inline */
 type Wan26ImageToVideoFlashInput = {
   /** Prompt. At most 1500 characters. */
   prompt: string;
@@ -3155,7 +3155,7 @@ type Wan26ImageToVideoFlashInput = {
   generate_audio?: boolean;
 };
 
-/** @inline */
+/** The input of wan2.6-reference-video. @inline */
 type Wan26ReferenceVideoInput = {
   /** Prompt. At most 1500 characters. */
   prompt: string;
@@ -3174,7 +3174,7 @@ type Wan26ReferenceVideoInput = {
   };
 };
 
-/** @inline */
+/** The input of wan2.6-reference-video-flash. @inline */
 type Wan26ReferenceVideoFlashInput = {
   /** Prompt. At most 1500 characters. */
   prompt: string;
@@ -3195,7 +3195,7 @@ type Wan26ReferenceVideoFlashInput = {
   generate_audio?: boolean;
 };
 
-/** @inline */
+/** The input of wan2.6-text-to-video. @inline */
 type Wan26TextToVideoInput = {
   /** Prompt. At most 1500 characters. */
   prompt: string;
@@ -3216,7 +3216,7 @@ type Wan26TextToVideoInput = {
   audio_url?: MediaInput;
 };
 
-/** @inline */
+/** The input of wan2.7-image-to-video. @inline */
 type Wan27ImageToVideoInput = {
   /** Inferred from supplied media when left out. */
   generation_mode?: "first_frame" | "first_last_frame" | "video_continuation";
@@ -3242,7 +3242,7 @@ type Wan27ImageToVideoInput = {
   prompt_extend?: boolean;
 };
 
-/** @inline */
+/** The input of wan2.7-reference-video. @inline */
 type Wan27ReferenceVideoInput = {
   /** Cite inputs as Image 1, Video 1; excess is cut. At most 5000 characters. */
   prompt: string;
@@ -3273,7 +3273,7 @@ type Wan27ReferenceVideoInput = {
   prompt_extend?: boolean;
 };
 
-/** @inline */
+/** The input of wan2.7-text-to-video. @inline */
 type Wan27TextToVideoInput = {
   /** Longer text is cut, not refused. At most 5000 characters. */
   prompt: string;
@@ -3293,7 +3293,7 @@ type Wan27TextToVideoInput = {
   prompt_extend?: boolean;
 };
 
-/** @inline */
+/** The input of wan2.7-video-edit. @inline */
 type Wan27VideoEditInput = {
   /** Longer text is cut, not refused. At most 5000 characters. */
   prompt?: string;
@@ -3317,7 +3317,7 @@ type Wan27VideoEditInput = {
   prompt_extend?: boolean;
 };
 
-/** @inline */
+/** The input of wan3.0-image-to-video. @inline */
 type Wan30ImageToVideoInput = {
   /** Cut after 20000 characters, not refused. */
   prompt?: string;
@@ -3337,7 +3337,7 @@ type Wan30ImageToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of wan3.0-prime-image-to-video. @inline */
 type Wan30PrimeImageToVideoInput = {
   /** Cut after 20000 characters, not refused. */
   prompt?: string;
@@ -3357,7 +3357,7 @@ type Wan30PrimeImageToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of wan3.0-prime-reference-video. @inline */
 type Wan30PrimeReferenceVideoInput = {
   /** Cite Image 1, Video 1; cut after 20000 characters. */
   prompt?: string;
@@ -3386,7 +3386,7 @@ type Wan30PrimeReferenceVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of wan3.0-prime-text-to-video. @inline */
 type Wan30PrimeTextToVideoInput = {
   /** Cut after 20000 characters, not refused. */
   prompt: string;
@@ -3402,7 +3402,7 @@ type Wan30PrimeTextToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of wan3.0-reference-video. @inline */
 type Wan30ReferenceVideoInput = {
   /** Cite Image 1, Video 1; cut after 20000 characters. */
   prompt?: string;
@@ -3431,7 +3431,7 @@ type Wan30ReferenceVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of wan3.0-text-to-video. @inline */
 type Wan30TextToVideoInput = {
   /** Cut after 20000 characters, not refused. */
   prompt: string;
@@ -3447,7 +3447,7 @@ type Wan30TextToVideoInput = {
   seed?: number;
 };
 
-/** @inline */
+/** The input of doubao-seed-audio-1-0. @inline */
 type DoubaoSeedAudio10Input = {
   /** \@audio1, \@audio2 point at audio_references entries. At most 1500 characters. */
   prompt: string;
@@ -3467,7 +3467,7 @@ type DoubaoSeedAudio10Input = {
   pitch_rate?: number;
 };
 
-/** @inline */
+/** The input of qwen-audio-3.1-tts-flash. @inline */
 type QwenAudio31TtsFlashInput = {
   /** Text to speak, not blank; bracketed emotion tags allowed. At most 5000 characters. */
   prompt?: string;
@@ -3504,7 +3504,7 @@ type QwenAudio31TtsFlashInput = {
   enable_aigc_tag?: boolean;
 };
 
-/** @inline */
+/** The input of qwen-voice-design. @inline */
 type QwenVoiceDesignInput = {
   /** How the voice should sound; zh or en. At most 2048 characters. */
   voice_prompt: string;
@@ -3522,7 +3522,7 @@ type QwenVoiceDesignInput = {
   target_model?: "qwen3-tts-vd-2026-01-26" | "qwen3-tts-vd-realtime-2026-01-15" | "qwen3-tts-vd-realtime-2025-12-16";
 };
 
-/** @inline */
+/** The input of qwen3-tts-vd. @inline */
 type Qwen3TtsVdInput = {
   /** Words to speak. At most 600 characters. */
   prompt: string;
@@ -3532,7 +3532,7 @@ type Qwen3TtsVdInput = {
   language_type?: "Auto" | "Chinese" | "English" | "Japanese" | "Korean" | "French" | "German" | "Spanish" | "Italian" | "Russian" | "Portuguese";
 };
 
-/** @inline */
+/** The input of suno-persona. @inline */
 type SunoPersonaInput = {
   /** Model params. */
   model_params: {
@@ -3553,7 +3553,7 @@ type SunoPersonaInput = {
   };
 };
 
-/** @inline */
+/** The input of suno-v4-beta. @inline */
 type SunoV4BetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3583,7 +3583,7 @@ type SunoV4BetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v4.5-beta. @inline */
 type SunoV45BetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3613,7 +3613,7 @@ type SunoV45BetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v4.5all-beta. @inline */
 type SunoV45allBetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3643,7 +3643,7 @@ type SunoV45allBetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v4.5plus-beta. @inline */
 type SunoV45plusBetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3673,7 +3673,7 @@ type SunoV45plusBetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v5-beta. @inline */
 type SunoV5BetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3703,7 +3703,7 @@ type SunoV5BetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v5.5-beta. @inline */
 type SunoV55BetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3733,7 +3733,7 @@ type SunoV55BetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v6-beta. @inline */
 type SunoV6BetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3763,7 +3763,7 @@ type SunoV6BetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v6-mini-beta. @inline */
 type SunoV6MiniBetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3793,7 +3793,7 @@ type SunoV6MiniBetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of suno-v6-wild-beta. @inline */
 type SunoV6WildBetaInput = {
   /** True: supply your own lyrics, style, title. Default: `false`. */
   custom_mode?: boolean;
@@ -3823,7 +3823,7 @@ type SunoV6WildBetaInput = {
   duration?: number;
 };
 
-/** @inline */
+/** The input of voice-enrollment. @inline */
 type VoiceEnrollmentInput = {
   /** Speech sample to clone; public http(s); 16 kHz or more. At most 2048 characters. Formats wav/mp3/m4a, maxMB 10, maxSeconds 60. */
   audio_url?: MediaInput;

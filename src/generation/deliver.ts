@@ -42,13 +42,8 @@ export async function deliver(call: Call, item: Item, draft: Draft | undefined):
     const earlier = history.open[0]?.attempt;
     if (earlier) checkResend(earlier, account);
     throwIfStopped(call.signal);
-    const attempt: Attempt = {
-      ...(earlier ?? content),
-      version: 1,
-      request_hash: hash,
-      account,
-      started_at: Date.now(),
-    };
+    const { type, body, approved } = earlier ?? content;
+    const attempt: Attempt = { version: 1, request_hash: hash, account, started_at: Date.now(), type, body, approved };
     if (await log.claim(history.next, attempt)) return send(call, { ...item, history }, attempt, credential);
     history = await awaitRival(call, log, history.next);
     recall(history, hash);
@@ -92,7 +87,7 @@ async function send(
     () => undefined,
     (error: EvoLinkError) => `Task ${task_id} was accepted but not recorded, so keep its id. ${error.message}`,
   );
-  return { ...receipt, approved, warning };
+  return { approved, warning, ...receipt };
 }
 
 function replay({ task_id, reserved_uc, approved }: NonNullable<History["accepted"]>): Delivery {

@@ -28,18 +28,18 @@ const GRACE_MS = 1000;
 
 /** The journal's entries for one `client_request_id`. Each is written once, so no slow worker can undo another's. */
 export class RequestLog {
-  readonly #journal: Journal;
+  readonly #journal: Journal | undefined;
   readonly #prefix: string;
   readonly #signal: AbortSignal | undefined;
 
-  /** Without a journal, the entries last as long as the call. */
+  /** Without a journal, it records nothing and recalls nothing. */
   constructor(
     { journal, baseUrl, accountId = "", signal }: Pick<Call, "journal" | "baseUrl" | "accountId"> & Partial<Call>,
     readonly id: string,
   ) {
-    this.#journal = journal ?? new Map<string, string>();
+    this.#journal = journal;
     this.#prefix = `evolink/${[baseUrl, accountId, id].map(encodeURIComponent).join("/")}/`;
-    this.#signal = journal && signal;
+    this.#signal = signal;
   }
 
   async read(): Promise<History> {
@@ -76,9 +76,11 @@ export class RequestLog {
   }
 
   async #get<T>(name: string, schema: z.ZodMiniType<T>): Promise<T | undefined> {
+    const journal = this.#journal;
+    if (!journal) return undefined;
     const key = this.#prefix + name;
     const stored = await this.#guard(
-      () => this.#journal.get(key),
+      () => journal.get(key),
       (reason) => unreadable("journal_unavailable", `could not be read: ${reason}`),
     );
     if (stored === undefined || stored === null) return undefined;
@@ -91,8 +93,9 @@ export class RequestLog {
     );
   }
 
-  #add(name: string, record: object): Promise<boolean> {
+  async #add(name: string, record: object): Promise<boolean> {
     const journal = this.#journal;
+    if (!journal) return true;
     const [key, value] = [this.#prefix + name, JSON.stringify(record)];
     const write = async (): Promise<boolean> => {
       if (journal.setIfAbsent) return Boolean(await journal.setIfAbsent(key, value));

@@ -74,18 +74,17 @@ export function open(
   const send = line.fetch ?? globalThis.fetch;
   // The signal goes to fetch itself, because one that only a Request follows is lost to garbage collection.
   // `next` keeps Next.js from caching a poll; the standard `cache` option throws on older Workers.
-  const extras = { signal, next: { revalidate: 0 } };
-  const fetch: Fetch = (input, init) => send(input, { ...init, ...extras });
+  const fetch: Fetch = (input, init) => send(input, { signal, next: { revalidate: 0 }, ...init } as RequestInit);
   // ky would hold a second copy of an upload.
   const sent =
     options.body instanceof FormData
       ? fetch(url, options)
       : ky(url, {
-          ...options,
           fetch: fetch as typeof globalThis.fetch,
           retry: 0,
           timeout: false,
           throwHttpErrors: false,
+          ...options,
         });
   return unlessStopped(sent, signal);
 }

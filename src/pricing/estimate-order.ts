@@ -1,6 +1,6 @@
 import { toMoney } from "../money.js";
 import type { MediaType } from "../reference.js";
-import type { Estimate, EstimateBase, ItemEstimate, NoPriceEstimate } from "./estimate.js";
+import type { Estimate, EstimateBase, ItemEstimate, NeedsInputEstimate, NoPriceEstimate } from "./estimate.js";
 import type { Order } from "./order.js";
 import { type JobPrice, priceJob } from "./price-job.js";
 import { issueQuote, type QuoteContext } from "./quote.js";
@@ -72,9 +72,7 @@ function checkUsable(
 function summarise(rule: PricingRule, order: Order, prices: JobPrice[], context: QuoteContext): Estimate {
   const status = worstStatus(prices);
   const base = describe(order, prices, context.scope);
-  const missing_usage = [...new Set(prices.flatMap(({ missing }) => [...missing]))].sort();
-  const usage_help = Object.fromEntries(missing_usage.map((name) => [name, usageHelp(name)]));
-  if (status === "needs_input") return { status, total: null, total_known: false, ...base, missing_usage, usage_help };
+  if (status === "needs_input") return { status, total: null, total_known: false, ...base, ...missingOf(prices) };
 
   const amount = toMoney(`${prices.reduce((sum, { uc }) => sum + uc, 0n)}`);
   const lines = prices.flatMap((price) => price.lines);
@@ -85,17 +83,21 @@ function summarise(rule: PricingRule, order: Order, prices: JobPrice[], context:
       total: null,
       total_known: false,
       subtotal: amount,
-      ...base,
       lines,
-      missing_usage,
-      usage_help,
       pricing_quote,
+      ...base,
+      ...missingOf(prices),
     };
   }
   const reference_usage = prices.find(({ usage }) => usage)?.usage;
   if (reference_usage)
-    return { status: "token_billed", total: amount, total_known: true, ...base, lines, reference_usage, pricing_quote };
-  return { status: "estimated", total: amount, total_known: true, ...base, lines, pricing_quote };
+    return { status: "token_billed", total: amount, total_known: true, lines, reference_usage, pricing_quote, ...base };
+  return { status: "estimated", total: amount, total_known: true, lines, pricing_quote, ...base };
+}
+
+function missingOf(prices: JobPrice[]): Pick<NeedsInputEstimate, "missing_usage" | "usage_help"> {
+  const missing_usage = [...new Set(prices.flatMap(({ missing }) => [...missing]))].sort();
+  return { missing_usage, usage_help: Object.fromEntries(missing_usage.map((name) => [name, usageHelp(name)])) };
 }
 
 function describe(order: Order, prices: JobPrice[], price_scope: PriceScope): EstimateBase {

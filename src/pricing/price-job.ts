@@ -39,7 +39,7 @@ export function priceJob(rule: PricingRule, given: Job): JobPrice {
   const complete = tokens ? "token_billed" : "estimated";
   const incomplete = charges.lines.length > 0 ? "partial" : "needs_input";
   const status = charges.missing.size === 0 ? complete : incomplete;
-  return { ...charges, status, warnings, searches, hints: effectiveHints(rule, job, family) };
+  return { status, warnings, searches, hints: effectiveHints(rule, job, family), ...charges };
 }
 
 function checkHintNames(rule: PricingRule, hints: Variables): void {

@@ -6,6 +6,7 @@ const WORTH_REPEATING =
 
 /** The task ended as `failed`, which costs nothing, or as `cancelled`. Its `code` is the task's own. */
 export class TaskFailedError extends EvoLinkError {
+  /** Tells the classes apart, in JSON too. */
   override name = "TaskFailedError";
 
   constructor(
@@ -31,6 +32,7 @@ export class TaskFailedError extends EvoLinkError {
 
 /** The wait ran out. The task goes on, and is charged when it completes. */
 export class WaitTimeoutError extends EvoLinkError {
+  /** Tells the classes apart, in JSON too. */
   override name = "WaitTimeoutError";
 
   constructor(

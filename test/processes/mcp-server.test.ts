@@ -112,6 +112,7 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
       (await call("get_task_usage", { since: "7d", type: "video", max_pages: 5 })).totals.reported_cost.credits,
     ).toBe("27");
     expect((await call("check_balance", {})).spent_credits).toBe(33.52);
+    await call("check_balance");
 
     expect(
       (await call("upload_file", { file_url: "https://example.com/reference.png", file_name: "reference.png" }))

@@ -6,6 +6,7 @@ import { modelOperations } from "./models.js";
 import type { Operation } from "./operation.js";
 import { usageOperations } from "./usage.js";
 
+/** Every operation, by name. */
 const TABLE = {
   ...accountOperations,
   ...modelOperations,

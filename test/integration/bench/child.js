@@ -20,9 +20,12 @@ const repeat = async (count) => {
   for (let done = 0; done < count; done++) await submit();
 };
 
+/** Node frees a Request's signal through finalisers, which take a few rounds of collection. */
 async function heap() {
-  await new Promise((resolve) => setTimeout(resolve, 100));
-  globalThis.gc();
+  for (let round = 0; round < 5; round++) {
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    globalThis.gc();
+  }
   return process.memoryUsage().heapUsed / 2 ** 20;
 }
 

@@ -6,7 +6,7 @@ import { createServer, request } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { mock } from "node:test";
 import { EvoLink, getModelReference } from "../../../dist/index.js";
-import { estimateCost, parsePricingRules } from "../../../dist/pricing.js";
+import { estimateCost, parsePricingRules, priceUsage } from "../../../dist/pricing.js";
 import { createSandbox } from "../../../dist/testing.js";
 import { here, median, RULES } from "./peers.js";
 
@@ -71,11 +71,14 @@ export async function estimates() {
   const single = await medianMs(9, () => {
     for (const input of many) estimateCost(rule, { input }, options);
   });
+  const bare = await medianMs(9, () => {
+    for (const { duration, quality } of many) priceUsage(rule, { duration_seconds: duration, quality });
+  });
   const [large, small] = [
     await medianMs(9, () => estimateCost(rule, { inputs: many }, options)),
     await medianMs(9, () => estimateCost(rule, { inputs: few }, options)),
   ];
-  return `${Math.round(1e7 / single)} a second; 10,000 take ${(large / small).toFixed(1)} × 1,000`;
+  return `${Math.round(1e7 / single)} a second (${Math.round(1e7 / bare)} without a quote); 10,000 take ${(large / small).toFixed(1)} × 1,000`;
 }
 
 export async function typeChecking() {
