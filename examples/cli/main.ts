@@ -5,7 +5,7 @@ import { formatUsd, type PricingQuote } from "evolink-sdk";
 import { fileJournal, saveResults } from "evolink-sdk/node";
 import { connectAcrossRuns } from "../connect.js";
 import { readObject, readObjects, UsageError } from "./files.js";
-import { fulfil, loadOrder, storeOrder } from "./orders.js";
+import { fulfil, loadOrder, place } from "./orders.js";
 import { describeEstimate, describeTask, EXIT, EXIT_HELP, print, report } from "./output.js";
 
 type Flags = Partial<Record<"prompt" | "input" | "batch" | "quote" | "maxCost" | "id", string>> & {
@@ -49,7 +49,7 @@ async function buy(model: string, content: { input: object } | { inputs: object[
     media_seconds: flags.mediaSeconds,
     client_request_id: flags.id,
   };
-  await fulfil(await client(), await storeOrder(order), flags.out);
+  await place(await client(), order, flags.out);
 }
 
 program

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { BatchRequest, EvoLink, GenerationRequest } from "evolink-sdk";
+import { type BatchRequest, type EvoLink, type GenerationRequest, isEvoLinkError } from "evolink-sdk";
 import { fileJournal, saveResults } from "evolink-sdk/node";
 import { UsageError } from "./files.js";
 import { describeTask, EXIT, print, showProgress } from "./output.js";
@@ -9,12 +9,19 @@ export type Order = GenerationRequest | BatchRequest;
 const orders = fileJournal(".evolink/orders");
 
 /** Stores an order before it is sent, so that `resume` needs only its id. */
-export async function storeOrder(order: Order): Promise<Order> {
+export async function place(evolink: EvoLink, order: Order, folder: string): Promise<void> {
   const client_request_id = order.client_request_id ?? `cli-${randomUUID()}`;
-  const stored = { ...order, client_request_id };
-  await orders.setIfAbsent(client_request_id, JSON.stringify(stored));
+  const earlier = await orders.get(client_request_id);
+  await orders.set(client_request_id, JSON.stringify({ ...order, client_request_id }));
   console.error(`If this is interrupted, run: resume ${client_request_id}`);
-  return stored;
+  try {
+    await fulfil(evolink, { ...order, client_request_id }, folder);
+  } catch (error) {
+    // The id belongs to the earlier order, which must stay resumable.
+    if (earlier && isEvoLinkError(error) && error.code === "idempotency_conflict")
+      await orders.set(client_request_id, earlier);
+    throw error;
+  }
 }
 
 export async function loadOrder(id: string): Promise<Order> {

@@ -72,6 +72,17 @@ test("a batch that is killed is finished by resume", async () => {
   expect([exit, items.filter(({ files }) => existsSync(files[0])).length, sandbox.ledger.length]).toEqual([0, 25, 25]);
 });
 
+test("resume takes the order that was bought under an id, not one that was refused", async () => {
+  const sandbox = createSandbox({ taskSeconds: 0 });
+  const { run } = await inFolder(sandbox);
+  const exits = [];
+  for (const flags of ["-p cup --max-cost 0.001", "-p mug --max-cost 1", "-p jug --max-cost 1"]) {
+    exits.push((await run(`generate z-image-turbo --id mine ${flags}`)).exit);
+  }
+  expect([...exits, (await run("resume mine")).exit]).toEqual([3, 0, 2, 0]);
+  expect(sandbox.ledger).toMatchObject([{ input: { prompt: "mug" } }]);
+});
+
 test.each([
   ['\ufeff[\r\n{"a":1},\r\n\r\n{"a":2}\r\n]\r\n', [{ a: 1 }, { a: 2 }]],
   ['\n  {"a":1}\n  {"a":2}', [{ a: 1 }, { a: 2 }]],
