@@ -16,9 +16,13 @@ async function stub(input, init) {
 
 const startedAt = performance.now();
 const submit = (await import(bundle)).connect(stub);
-const repeat = async (count) => {
-  for (let done = 0; done < count; done++) await submit();
-};
+async function repeat(count) {
+  for (let done = 1; done <= count; done++) {
+    await submit();
+    // Real I/O would let the event loop turn, and finalisers run only then.
+    if (done % 100 === 0) await new Promise(setImmediate);
+  }
+}
 
 /** Node frees a Request's signal through finalisers, which take a few rounds of collection. */
 async function heap() {

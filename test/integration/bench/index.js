@@ -7,10 +7,10 @@ console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}`);
 console.table(comparePeers());
 
 const MEASURES = {
+  "Pure estimates": own.estimates,
   "Batch of 50, 200 ms per submit": own.batch,
   "Following 50 one-minute tasks": own.following,
   "Requests before the paid POST": own.requestsBeforePost,
-  "Pure estimates": own.estimates,
   "Heap after 10,000 and 100,000 submits": () =>
     measureHeap()
       .map((mib) => `${mib.toFixed(1)} MiB`)
