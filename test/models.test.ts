@@ -70,6 +70,11 @@ describe("validation", () => {
     }
   });
 
+  test("a misspelt model's estimate has no price, and one warning with the nearest name", async () => {
+    const estimate = await setup().evolink.pricing.estimate({ ...IMAGE, model: "z-image-trubo" });
+    expect(estimate).toMatchObject({ status: "no_price", warnings: [expect.stringContaining('"z-image-turbo"')] });
+  });
+
   test.each(["suno-v6", " SUNO-V6-beta "])("%j is validated, priced and sent as suno-v6", async (model) => {
     const { sandbox, evolink } = setup({ quirks: { acceptsAliases: false } });
     expect((await failure(evolink.tasks.submit({ model, input: { promt: "a" } }))).code).toBe("invalid_input");

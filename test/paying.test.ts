@@ -134,6 +134,16 @@ test("a task with no output is returned as it is, and not bought again", async (
   expect(sandbox.ledger).toHaveLength(1);
 });
 
+test("a task with fewer images than asked is returned as it is, and not bought again", async () => {
+  const { sandbox, client } = setup();
+  const fetch = async (...args) => {
+    const answer = await (await sandbox.fetch(...args)).json();
+    return Response.json({ ...answer, results: answer.results?.slice(1) });
+  };
+  const task = await client({ fetch }).tasks.run({ model: "gpt-image-2", input: { prompt: "a", n: 3 } });
+  expect([task.results.length, sandbox.ledger.length]).toEqual([2, 1]);
+});
+
 test("an onSubmit that throws does not lose the task", async () => {
   const { sandbox, evolink } = setup();
   const error = await failure(evolink.tasks.run(ORDER, { onSubmit: () => Promise.reject(new Error("database down")) }));

@@ -63,7 +63,7 @@ export function throwIfStopped(signal: AbortSignal): void {
   if (signal.aborted) throw stopError(signal);
 }
 
-export function stopError(signal: AbortSignal): EvoLinkError {
+function stopError(signal: AbortSignal): EvoLinkError {
   if (signal.reason === TIMED_OUT) {
     return new ConnectionError("No answer came in time.", {
       code: "timeout",

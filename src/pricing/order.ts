@@ -6,7 +6,7 @@ import type { Variables } from "./expression.js";
 import { checkFamily, familyOf } from "./families/index.js";
 import type { Job } from "./job.js";
 
-export const MAX_BATCH_INPUTS = 10_000;
+const MAX_BATCH_INPUTS = 10_000;
 
 /** What the caller knows of a request's usage. It informs the estimate and is never sent. */
 export interface UsageHints {

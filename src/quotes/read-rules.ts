@@ -47,7 +47,8 @@ export async function readRules(call: Call, params: RulesParams): Promise<Pricin
     if (isNoRule(error)) return NO_RULES;
     throw error;
   });
-  return key || params.price_scope === "account" ? { ...rules, warnings: [...rules.warnings, PUBLIC_RATES] } : rules;
+  const isFallback = rules !== NO_RULES && (key !== undefined || params.price_scope === "account");
+  return isFallback ? { ...rules, warnings: [...rules.warnings, PUBLIC_RATES] } : rules;
 }
 
 /** A failure is remembered for as long as rules are, so that warm prices need no request. */
