@@ -158,7 +158,7 @@ describe("results", () => {
       url,
       seen,
       task,
-      evolink: new EvoLink({ apiKey: KEY, headers: { "x-proxy": KEY }, requestTimeoutMs: 1000 }),
+      evolink: new EvoLink({ apiKey: KEY, headers: { "x-proxy": KEY } }),
     };
   }
 
@@ -173,12 +173,12 @@ describe("results", () => {
   });
 
   test.each([
-    ["/gone", "download_failed"],
-    ["/stalled", "timeout"],
-  ])("%s throws %s, and leaves no file", async (path, code) => {
+    ["/gone", "download_failed", {}],
+    ["/stalled", "timeout", { timeoutMs: 500 }],
+  ])("%s throws %s, and leaves no file", async (path, code, options) => {
     const { task, evolink } = await resultHost();
     const folder = temporaryFolder();
-    expect(await failure(saveResults(evolink, task(path), folder))).toMatchObject({ code, task_id: "task-1" });
+    expect(await failure(saveResults(evolink, task(path), folder, options))).toMatchObject({ code, task_id: "task-1" });
     expect(readdirSync(folder)).toEqual([]);
   });
 

@@ -76,6 +76,17 @@ describe("submit", () => {
     expect(seen[0].headers["idempotency-key"]).toMatch(/^run_[0-9a-f]{32}$/);
   });
 
+  test("a model that nothing knows needs its type, and is sent with a warning", async () => {
+    answer("get", `${API}/v1/catalog/models`, '{"models":[]}');
+    const seen = answer("post", `${API}/v1/videos/generations`, ACCEPTED);
+    const request = { model: "Next-Year-1", input: { anything: 1 }, skip_estimate: true };
+    expect((await failure(client().tasks.submit(request))).message).toContain("pass its type");
+    expect((await client().tasks.submit({ ...request, type: "video" })).warnings).toEqual([
+      expect.stringContaining("not checked"),
+    ]);
+    expect(seen).toMatchObject([{ body: '{"anything":1,"model":"Next-Year-1"}' }]);
+  });
+
   test("a redirect is not followed", async () => {
     answer("post", `${API}/v1/images/generations`, null, { status: 307, headers: { location: `${API}/elsewhere` } });
     const elsewhere = answer("post", `${API}/elsewhere`, ACCEPTED);

@@ -1,4 +1,5 @@
-// Start as many as you like, on any machines, and kill them when you like. Run: npx tsx worker.ts
+// Start as many as you like, on any machines, and kill them when you like.
+// Run it from this folder, with EVOLINK_API_KEY and REDIS_URL set: npm install && npx tsx worker.ts
 import { type Job, UnrecoverableError, Worker } from "bullmq";
 import { EvoLink, type GenerationRequest, InvalidInputError, isEvoLinkError, QuoteError } from "evolink-sdk";
 import { journal, QUEUE, redis } from "./redis.js";

@@ -1,6 +1,7 @@
 // Takes an order, submits it and answers at once. A callback finishes the order, and a sweep catches lost callbacks.
 //   PUT /orders/<id>  {"prompt": "…"}   buys one image; repeating it buys no second
 //   GET /orders/<id>                    the order's task, once it has ended
+// Deploy it from this folder, with the secrets that wrangler.toml names: npm install && npx wrangler deploy
 import { EvoLink, isEvoLinkError, type Task } from "evolink-sdk";
 
 interface Env {

@@ -16,7 +16,7 @@ const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NEXT_TELEMETRY_D
 
 /** The first answer to a submit is lost, so that each runtime also shows how it reports a dropped connection. */
 async function service() {
-  const sandbox = createSandbox({ taskSeconds: 1 });
+  const sandbox = createSandbox({ taskSeconds: ({ model }) => (model === "z-image-turbo" ? 0.2 : 4) });
   sandbox.inject("submit", "drop_after");
   const { url, close } = await serve((request) =>
     request.url.endsWith("/control") ? sandbox.fetch(request).then(() => new Response("ok")) : sandbox.fetch(request),

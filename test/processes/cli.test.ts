@@ -65,8 +65,8 @@ test("a batch that is killed is finished by resume", async () => {
   );
   await run("estimate z-image-turbo -b shots.jsonl -q quote.json");
   const { child, ended } = launch("batch z-image-turbo shots.jsonl -q quote.json --id shots");
-  sandbox.settings.faults = () => (sandbox.ledger.length === 12 && child.kill("SIGKILL") ? "drop_after" : undefined);
-  expect((await ended).stderr).toContain("resume shots");
+  sandbox.settings.faults = () => (sandbox.ledger.length >= 12 && child.kill("SIGKILL") ? "drop_after" : undefined);
+  expect(await ended).toMatchObject({ signal: "SIGKILL", stderr: expect.stringContaining("resume shots") });
   sandbox.settings.faults = undefined;
   const { exit, items } = await run("resume shots");
   expect([exit, items.filter(({ files }) => existsSync(files[0])).length, sandbox.ledger.length]).toEqual([0, 25, 25]);
