@@ -1,7 +1,7 @@
 // Makes a product shot of every photo in a folder. Kill it at any moment and run it again: nothing is bought twice.
 // Run: npx tsx examples/batch-resume.ts [folder of photos] [budget in dollars]
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { formatUsd } from "evolink-sdk";
 import { fileFromPath, fileJournal, saveResults } from "evolink-sdk/node";
 import { connectAcrossRuns, isLive } from "./connect.js";
@@ -13,8 +13,9 @@ const prompt = "the product on a white background, in soft light";
 const inputs = folder
   ? (await photosIn(folder)).map((photo) => ({ prompt, image_urls: [photo] }))
   : Array.from({ length: 40 }, (_, index) => ({ prompt: `${prompt}, variant ${index + 1}` }));
-// The id names the purchase, so it must be the same in every run. Change it to buy a new set.
-const batch = { model: "doubao-seedream-5.0-lite", inputs, client_request_id: `shots ${folder ?? "demo"}` };
+// The id names the purchase, so it must be the same in every run, however the folder is typed. Change it to buy a new set.
+const client_request_id = `shots ${folder ? basename(resolve(folder)) : "demo"}`;
+const batch = { model: "doubao-seedream-5.0-lite", inputs, client_request_id };
 
 const { total } = await evolink.pricing.estimate({ model: batch.model, inputs });
 console.log(`${inputs.length} shots: ${total ? formatUsd(total) : "no complete price"}`);

@@ -263,7 +263,7 @@ describe("handlers", () => {
   test("none throws, whatever it is given and however the service fails", async () => {
     const { tools } = withTools({ faults: () => "drop_before" });
     for (const { execute } of Object.values(tools)) {
-      for (const args of ["text", [], { limit: 1n }])
+      for (const args of ["text", [], { limit: 1n, client_request_id: 1n }])
         expect(await execute(args)).toMatchObject({
           isError: true,
           structuredContent: { next_step: expect.any(String) },

@@ -1,12 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { type BatchRequest, type EvoLink, type GenerationRequest, isEvoLinkError } from "evolink-sdk";
 import { fileJournal, saveResults } from "evolink-sdk/node";
+import { isLive } from "../connect.js";
 import { UsageError } from "./files.js";
 import { describeTask, EXIT, print, showProgress } from "./output.js";
 
 export type Order = GenerationRequest | BatchRequest;
 
-const orders = fileJournal(".evolink/orders");
+// Kept apart, so that an order tried on the sandbox is never resumed with real money.
+const orders = fileJournal(isLive ? ".evolink/orders" : ".evolink/sandbox-orders");
 
 /** Stores an order before it is sent, so that `resume` needs only its id. */
 export async function place(evolink: EvoLink, order: Order, folder: string): Promise<void> {

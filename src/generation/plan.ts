@@ -125,7 +125,7 @@ function toPlan(
       const input = await upload(sending, order.jobs[index]?.input ?? {});
       const price = priced?.prices[index];
       const approved = price ? { status: price.status, uc: `${price.uc}` } : null;
-      return { type, body: sortedJson({ model: order.model, callback_url, ...input }), approved };
+      return { type, body: sortedJson({ ...input, model: order.model, callback_url }), approved };
     },
   };
 }

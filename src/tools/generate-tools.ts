@@ -76,7 +76,8 @@ function withRequestId(execute: Tool["execute"]): Tool["execute"] {
     const client_request_id = given.client_request_id ?? `run_${randomId()}`;
     const result = await execute({ ...given, client_request_id }, options);
     const [first] = result.content;
-    if (first?.type === "text") first.text += `\nclient_request_id: ${JSON.stringify(client_request_id)}`;
+    if (first?.type === "text" && typeof client_request_id === "string")
+      first.text += `\nclient_request_id: ${JSON.stringify(client_request_id)}`;
     return { ...result, structuredContent: { ...result.structuredContent, client_request_id } };
   };
 }

@@ -83,6 +83,16 @@ test("resume takes the order that was bought under an id, not one that was refus
   expect(sandbox.ledger).toMatchObject([{ input: { prompt: "mug" } }]);
 });
 
+test("an order that was tried on the sandbox cannot be resumed with real money", async () => {
+  const { cwd, run } = await inFolder();
+  await run("generate z-image-turbo -p cup --max-cost 1 --id trial");
+  const sandbox = createSandbox({ taskSeconds: 0 });
+  const { env, close } = await serve(sandbox.fetch);
+  onTestFinished(close);
+  const { code } = await start(process.execPath, [CLI, "resume", "trial"], { cwd, env }).ended;
+  expect([code, sandbox.ledger]).toEqual([2, []]);
+});
+
 test.each([
   ['\ufeff[\r\n{"a":1},\r\n\r\n{"a":2}\r\n]\r\n', [{ a: 1 }, { a: 2 }]],
   ['\n  {"a":1}\n  {"a":2}', [{ a: 1 }, { a: 2 }]],

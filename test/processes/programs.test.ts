@@ -33,7 +33,8 @@ test("a batch of local photos that is killed twice ends with each item charged o
     expect(sandbox.ledger.length).toBeLessThan(60);
   }
   sandbox.settings.faults = undefined;
-  await succeed(process.execPath, args, { cwd, env });
+  // The same folder, typed another way, is the same purchase.
+  await succeed(process.execPath, args.with(1, "./photos/"), { cwd, env });
 
   expect(sandbox.ledger.map(({ state }) => state)).toEqual(Array(60).fill("charged"));
   expect(new Set(sandbox.ledger.map(({ input }) => input.image_urls[0].split("/").at(-1))).size).toBe(60);
