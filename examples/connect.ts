@@ -7,15 +7,15 @@ export const isLive = Boolean(process.env.EVOLINK_API_KEY?.trim());
 
 const SUBMITS = ".evolink/sandbox.jsonl";
 
-export function connect(options: EvoLinkOptions = {}): EvoLink {
-  if (isLive) return new EvoLink(options);
+export function connect(): EvoLink {
+  if (isLive) return new EvoLink();
   console.error("EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.");
-  return new EvoLink({ ...options, apiKey: "sk-sandbox", fetch: createSandbox().fetch });
+  return new EvoLink({ apiKey: "sk-sandbox", fetch: createSandbox().fetch });
 }
 
 /** For programs that are run more than once. Their sandbox logs each submit, and a later run replays the log. */
 export async function connectAcrossRuns(options: EvoLinkOptions): Promise<EvoLink> {
-  if (isLive) return connect(options);
+  if (isLive) return new EvoLink(options);
   console.error(
     `EVOLINK_API_KEY is not set, so this runs on a simulator, kept in ${SUBMITS}. Its prices are examples.`,
   );

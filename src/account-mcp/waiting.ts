@@ -3,7 +3,7 @@ import { annotate, EvoLinkError, toEvoLinkError } from "../errors.js";
 import { invoke } from "./invoke.js";
 import type { OperationData, OperationInput } from "./operations/index.js";
 import type { Open } from "./operations/operation.js";
-import { type McpConnection, poll, type Session, withSession } from "./session.js";
+import { poll, type Session, withSession } from "./session.js";
 import { complete, idIn, step } from "./settle.js";
 
 /** An action that waits for the user's approval on the web. */
@@ -61,13 +61,13 @@ export async function startAction<
   const { confirmation_url, expires_at } = facts.confirmation_url
     ? facts
     : await invoke(session, "get_account_action", { action_id });
-  const connection: McpConnection = session.connection;
   const idempotencyKey = step(session, "finish").key;
   return {
     action_id,
     confirmation_url: String(confirmation_url ?? ""),
     expires_at: String(expires_at ?? ""),
-    wait: (options) => withSession(connection, { ...options, idempotencyKey }, (waiting) => finish(waiting, action_id)),
+    wait: (options) =>
+      withSession(session.connection, { ...options, idempotencyKey }, (waiting) => finish(waiting, action_id)),
   };
 }
 

@@ -63,6 +63,11 @@ export function asBlob(value: unknown, path: string): Blob | undefined {
   return new Blob([value as ArrayBuffer]);
 }
 
+/** How many bytes some base64 stands for, without decoding it. */
+export function decodedSize(base64: string): number {
+  return Math.floor(base64.replace(/={1,2}$/, "").length * 0.75);
+}
+
 export function checkSize(bytes: number, path: string): void {
   if (bytes > MAX_UPLOAD_BYTES) throw invalid(path, "The file is larger than the limit of 95 MiB.", "file_too_large");
   if (bytes === 0) throw invalid(path, "The file is empty.");

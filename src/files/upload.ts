@@ -9,7 +9,7 @@ import { requireKey } from "../http/connection.js";
 import { isPassing, withRetries } from "../http/retry.js";
 import { publicUrlFault } from "../http/urls.js";
 import { fileSchema, readReceipt, requestFiles, type UploadedFile } from "./files-host.js";
-import { asBlob, checkSize, MAX_UPLOAD_BYTES, type MediaFile, toMediaFile } from "./media-file.js";
+import { asBlob, checkSize, decodedSize, MAX_UPLOAD_BYTES, type MediaFile, toMediaFile } from "./media-file.js";
 
 /** A file's content, a public URL for the service to fetch, or a base64 data URL. */
 export type UploadSource = Blob | Uint8Array | ArrayBuffer | ReadableStream<Uint8Array> | URL | string;
@@ -96,7 +96,7 @@ async function uploadDataUrl(call: Call, link: string, params: UploadParams): Pr
   const [header, type = ""] = /^data:([^,]*);base64,/i.exec(link) ?? [];
   if (!header) throw invalid("source", "A data URL must be in base64.");
   const base64 = link.slice(header.length).replace(/\s/g, "");
-  checkSize(Math.floor(base64.replace(/={1,2}$/, "").length * 0.75), "source");
+  checkSize(decodedSize(base64), "source");
   if (!isValid(base64)) throw invalid("source", "The data is not valid base64.");
   const file = await toMediaFile(new Blob([toUint8Array(base64)], { type }), "source", params.mime_type);
   // Upload tokens and receipts are only known to work on the stream route.

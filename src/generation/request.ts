@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { InputOf, ModelId } from "../catalog/input.js";
-import { hashText } from "../hash.js";
+import { hashText, randomId } from "../hash.js";
 import { publicUrlFault } from "../http/urls.js";
 import { parseAmount } from "../money.js";
 import type { PricingQuote } from "../pricing/estimate.js";
@@ -76,9 +76,16 @@ export const batchSchema = z.strictObject({ ...paidShape, inputs: inputsSchema }
 export type ParsedRequest = Omit<z.output<typeof generationSchema>, "input"> &
   Partial<Pick<z.output<typeof generationSchema>, "input"> & Pick<z.output<typeof batchSchema>, "inputs">>;
 
+/** What the service takes as an idempotency key. */
+export const KEY_FORMAT = /^[A-Za-z0-9._-]{16,96}$/;
+
+export function newRequestId(): string {
+  return `run_${randomId()}`;
+}
+
 /** This mapping can never change: the same id must give the same key in every release. */
 export function idempotencyKey(id: string): string {
-  return /^[A-Za-z0-9._-]{16,96}$/.test(id) ? id : `id_${hashText(id)}`;
+  return KEY_FORMAT.test(id) ? id : `id_${hashText(id)}`;
 }
 
 export function itemId(batchId: string, index: number): string {

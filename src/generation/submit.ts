@@ -2,12 +2,11 @@ import { parseArguments } from "../arguments.js";
 import { type Call, type CheckOptions, type Context, openCall } from "../context.js";
 import { invalid } from "../errors.js";
 import { freezeInputs } from "../files/input-files.js";
-import { randomId } from "../hash.js";
 import { throwIfStopped } from "../http/deadline.js";
 import { type Money, toMoney } from "../money.js";
 import { deliver, speakForId } from "./deliver.js";
 import { type Approval, emptyPlan, hashRequests, planRequest, recall } from "./plan.js";
-import { type GenerationRequest, generationSchema, requestIdSchema } from "./request.js";
+import { type GenerationRequest, generationSchema, newRequestId, requestIdSchema } from "./request.js";
 import { RequestLog } from "./request-log.js";
 
 /** A request that the service has accepted. */
@@ -45,7 +44,7 @@ export function requestIdOf({ journal }: Context, request: { client_request_id?:
   if (id !== undefined) return parseArguments(requestIdSchema, id, "client_request_id");
   if (journal)
     throw invalid("client_request_id", "Is required with a journal, since a generated id would die with its process.");
-  return `run_${randomId()}`;
+  return newRequestId();
 }
 
 async function submitWithin(call: Call, given: GenerationRequest, id: string): Promise<Submission> {

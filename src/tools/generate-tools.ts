@@ -4,8 +4,7 @@ import type { EvoLink } from "../client.js";
 import type { CallOptions } from "../context.js";
 import { invalid, messageOf } from "../errors.js";
 import type { BatchReport } from "../generation/batch-report.js";
-import type { GenerationRequest, PaidRequest } from "../generation/request.js";
-import { randomId } from "../hash.js";
+import { type GenerationRequest, KEY_FORMAT, newRequestId, type PaidRequest } from "../generation/request.js";
 import { isObject } from "../json.js";
 import type { PricingQuote } from "../pricing/estimate.js";
 import { MEDIA_TYPES, type MediaType } from "../reference.js";
@@ -28,7 +27,7 @@ const shape = {
   ...requestShape,
   prompt: z.optional(z.string().check(z.maxLength(20_000))),
   client_request_id: z.optional(
-    z.string().check(z.regex(/^[A-Za-z0-9._-]{16,96}$/, "Must be 16 to 96 letters, digits, dots, _ or -")),
+    z.string().check(z.regex(KEY_FORMAT, "Must be 16 to 96 letters, digits, dots, _ or -")),
   ),
   pricing_quote: z.optional(anyObject),
   max_cost_usd: z.optional(z.number().check(z.gt(0), z.lte(10_000))),
@@ -73,7 +72,7 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy): Tool[] {
 function withRequestId(execute: Tool["execute"]): Tool["execute"] {
   return async (args, options) => {
     const given = isObject(args) ? args : {};
-    const client_request_id = given.client_request_id ?? `run_${randomId()}`;
+    const client_request_id = given.client_request_id ?? newRequestId();
     const result = await execute({ ...given, client_request_id }, options);
     const [first] = result.content;
     if (first?.type === "text" && typeof client_request_id === "string")

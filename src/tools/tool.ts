@@ -96,12 +96,11 @@ export function reply(
   return { content: [{ type: "text", text }, ...links], structuredContent: { ...data } };
 }
 
-export function failure(thrown: unknown, data: object = {}): ToolResult {
+function failure(thrown: unknown): ToolResult {
   const error = toEvoLinkError(thrown).toJSON();
   const { code, message, next_step, task_id } = error;
   return {
     ...reply([`Error (${code}): ${message}`, `Next: ${next_step}`], {
-      ...data,
       ...(task_id && { task_id }),
       error,
       next_step,

@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import { text } from "../arguments.js";
 import type { EvoLink } from "../client.js";
 import { invalid } from "../errors.js";
+import { decodedSize } from "../files/media-file.js";
 import { uploadParamsSchema } from "../files/upload.js";
 import { publicUrlFault } from "../http/urls.js";
 import type { UploadRelay } from "./relay.js";
@@ -87,8 +88,7 @@ export function relayTools(relay: UploadRelay): Tool[] {
 
 function toDataUrl(data: string, type: string | undefined): string {
   const header = /^data:[^,]*,/i.exec(data)?.[0];
-  const digits = data.slice(header?.length).replace(/[\s=]/g, "").length;
-  if (Math.floor(digits * 0.75) > MAX_BASE64_BYTES)
+  if (decodedSize(data.slice(header?.length).replace(/[\s=]/g, "")) > MAX_BASE64_BYTES)
     throw invalid("base64_data", "Is larger than the limit of 1 MiB, decoded.", "file_too_large");
   if (!header && !type) throw invalid("mime_type", "Is required for base64 that is not a data URL.");
   return header ? data : `data:;base64,${data}`;

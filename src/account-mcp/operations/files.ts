@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { integer, text } from "../../arguments.js";
+import { decodedSize } from "../../files/media-file.js";
 import { gives, type Items, list, type Open, optional, read, upTo, write } from "./operation.js";
 
 export const CHUNK_BYTES = 1024 * 1024;
@@ -18,10 +19,6 @@ export type AccountFile = Open<{
 
 const fileId = text(1, 100);
 
-function fitsChunk(base64: string): boolean {
-  return Math.floor(base64.replace(/={1,2}$/, "").length * 0.75) <= CHUNK_BYTES;
-}
-
 export const fileOperations = {
   upload_image: write("models:invoke files:write", { file_id: text(0, 100) }),
   upload_media: write("files:write", {
@@ -38,7 +35,7 @@ export const fileOperations = {
     {
       file_id: fileId,
       index: integer(0, 249),
-      data: text(0, 1_398_104).check(z.refine(fitsChunk, "At most 1 MiB, decoded")),
+      data: text(0, 1_398_104).check(z.refine((data) => decodedSize(data) <= CHUNK_BYTES, "At most 1 MiB, decoded")),
     },
     gives<{ file_id: string; index: number; received: true }>(),
   ),
