@@ -7,23 +7,34 @@ const source = (path: string): string => fileURLToPath(new URL(`./src/${path}`, 
 // Tests import the package by its public names. The integration tests also install the packed build.
 const alias = [
   { find: /^evolink-sdk$/, replacement: source("index.ts") },
+  { find: /^evolink-sdk\/pricing$/, replacement: source("pricing/engine/index.ts") },
   { find: /^evolink-sdk\/(.*)$/, replacement: source("$1/index.ts") },
 ];
 
 const project = (name: string, folder: string, timeout: number, more: object = {}) => ({
   resolve: { alias },
-  test: { name, include: [`${folder}/*.test.ts`], testTimeout: timeout, hookTimeout: timeout, ...more },
+  test: {
+    name,
+    include: [`${folder}/**/*.test.ts`],
+    testTimeout: timeout,
+    hookTimeout: timeout,
+    ...more,
+  },
 });
 
 export default defineConfig({
   test: {
     maxWorkers: Math.min(availableParallelism(), 4),
     projects: [
-      project("unit", "test", 120_000, { isolate: false }),
+      project("unit", "test", 120_000, {
+        isolate: false,
+        exclude: ["test/{processes,conformance,integration}/**"],
+      }),
       project("processes", "test/processes", 120_000, { fileParallelism: false }),
       project("conformance", "test/conformance", 120_000),
       project("integration", "test/integration", 600_000, {
         fileParallelism: false,
+        exclude: ["**/{node_modules,.work}/**"],
         globalSetup: "test/integration/consumer.ts",
       }),
     ],

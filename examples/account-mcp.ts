@@ -7,11 +7,16 @@ import { AccountMcpClient } from "evolink-sdk/account-mcp";
 import { fileFromPath } from "evolink-sdk/node";
 
 const { ACCOUNT_MCP_URL: url, ACCOUNT_MCP_TOKEN: token } = process.env;
-if (!url) throw new Error("Set ACCOUNT_MCP_URL to the service's address, and ACCOUNT_MCP_TOKEN to your credential.");
+if (!url)
+  throw new Error(
+    "Set ACCOUNT_MCP_URL to the service's address, and ACCOUNT_MCP_TOKEN to your credential.",
+  );
 
 const connection = new Client({ name: "account-example", version: "1.0.0" });
 const headers: Record<string, string> = token ? { authorization: `Bearer ${token}` } : {};
-await connection.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+await connection.connect(
+  new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }),
+);
 const account = new AccountMcpClient(connection);
 
 console.log(`Balance: ${(await account.call("get_balance")).balance}`);

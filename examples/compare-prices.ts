@@ -9,7 +9,12 @@ const { ranked, excluded } = await connect().pricing.compare({
 });
 
 console.table(
-  ranked.map(({ model, total, status }) => ({ model, price: formatUsd(total), credits: total.credits, status })),
+  ranked.map(({ model, total, status }) => ({
+    model,
+    price: formatUsd(total),
+    credits: total.credits,
+    status,
+  })),
 );
 console.log("Not ranked:");
 for (const { model, reason } of excluded) console.log(`  ${model}: ${reason}`);

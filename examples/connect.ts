@@ -9,7 +9,9 @@ const SUBMITS = ".evolink/sandbox.jsonl";
 
 export function connect(): EvoLink {
   if (isLive) return new EvoLink();
-  console.error("EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.");
+  console.error(
+    "EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.",
+  );
   return new EvoLink({ apiKey: "sk-sandbox", fetch: createSandbox().fetch });
 }
 
@@ -20,7 +22,12 @@ export async function connectAcrossRuns(options: EvoLinkOptions): Promise<EvoLin
     `EVOLINK_API_KEY is not set, so this runs on a simulator, kept in ${SUBMITS}. Its prices are examples.`,
   );
   // A base URL of its own keeps the sandbox's journal entries apart from real ones.
-  return new EvoLink({ ...options, apiKey: "sk-sandbox", baseUrl: "https://sandbox.invalid", fetch: await replay() });
+  return new EvoLink({
+    ...options,
+    apiKey: "sk-sandbox",
+    baseUrl: "https://sandbox.invalid",
+    fetch: await replay(),
+  });
 }
 
 async function replay(): Promise<Fetch> {
@@ -41,11 +48,18 @@ async function replay(): Promise<Fetch> {
   };
 
   mkdirSync(".evolink", { recursive: true });
-  if (existsSync(SUBMITS)) await Promise.all(readFileSync(SUBMITS, "utf8").split("\n").filter(Boolean).map(submit));
+  if (existsSync(SUBMITS))
+    await Promise.all(readFileSync(SUBMITS, "utf8").split("\n").filter(Boolean).map(submit));
   return async (input, init) => {
-    if (typeof input === "string" || !input.url.endsWith("/generations")) return sandbox.fetch(input, init);
+    if (typeof input === "string" || !input.url.endsWith("/generations"))
+      return sandbox.fetch(input, init);
     const body = await input.text();
-    const line = JSON.stringify({ at: Date.now(), url: input.url, headers: [...input.headers], body });
+    const line = JSON.stringify({
+      at: Date.now(),
+      url: input.url,
+      headers: [...input.headers],
+      body,
+    });
     appendFileSync(SUBMITS, `${line}\n`);
     return submit(line);
   };

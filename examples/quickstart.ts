@@ -5,23 +5,35 @@ import { saveResults } from "evolink-sdk/node";
 import { createSandbox } from "evolink-sdk/testing";
 
 const isLive = Boolean(process.env.EVOLINK_API_KEY?.trim());
-const request = { model: "z-image-turbo", input: { prompt: process.argv[2] ?? "a paper lighthouse" } } as const;
+const request = {
+  model: "z-image-turbo",
+  input: { prompt: process.argv[2] ?? "a paper lighthouse" },
+} as const;
 
 async function main(): Promise<void> {
-  if (!isLive) console.log("EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.");
-  const evolink = new EvoLink(isLive ? {} : { apiKey: "sk-sandbox", fetch: createSandbox({ taskSeconds: 2 }).fetch });
+  if (!isLive)
+    console.log(
+      "EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.",
+    );
+  const evolink = new EvoLink(
+    isLive ? {} : { apiKey: "sk-sandbox", fetch: createSandbox({ taskSeconds: 2 }).fetch },
+  );
 
   const estimate = await evolink.pricing.estimate(request);
   for (const warning of estimate.warnings) console.log(`Note: ${warning}`);
-  if (estimate.status !== "estimated") return console.log(`No complete price (${estimate.status}). Nothing was spent.`);
-  console.log(`Price: ${formatUsd(estimate.total)} (${estimate.total.credits} credits) on ${estimate.model}`);
+  if (estimate.status !== "estimated")
+    return console.log(`No complete price (${estimate.status}). Nothing was spent.`);
+  console.log(
+    `Price: ${formatUsd(estimate.total)} (${estimate.total.credits} credits) on ${estimate.model}`,
+  );
   if (isLive && !(await confirm("Spend it? [y/N] "))) return console.log("Nothing was spent.");
 
   const task = await evolink.tasks.run(
     { ...request, pricing_quote: estimate.pricing_quote },
     {
       onSubmit: ({ task_id }) => console.log(`Submitted ${task_id}`),
-      onProgress: ({ status, progress }) => console.log(`${String(progress ?? 0).padStart(4)}% ${status}`),
+      onProgress: ({ status, progress }) =>
+        console.log(`${String(progress ?? 0).padStart(4)}% ${status}`),
     },
   );
   if (task.cost) console.log(`Charged: ${formatUsd(task.cost)}`);
@@ -40,6 +52,9 @@ async function confirm(question: string): Promise<boolean> {
 main().catch((error: unknown) => {
   if (!isEvoLinkError(error)) throw error;
   const { message, next_step, charge, client_request_id, task_id } = error;
-  console.error(`${message}\n${next_step}`, charge === "none" ? "" : { charge, client_request_id, task_id });
+  console.error(
+    `${message}\n${next_step}`,
+    charge === "none" ? "" : { charge, client_request_id, task_id },
+  );
   process.exitCode = 1;
 });

@@ -5,14 +5,18 @@ import { resolve } from "node:path";
 import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
 
 const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
-const entries = Object.values(exports).flatMap((path) => /^\.\/dist\/(.*)\.js$/.exec(path)?.[1] ?? []);
+const entries = Object.values(exports).flatMap(
+  (path) => /^\.\/dist\/(.*)\.js$/.exec(path)?.[1] ?? [],
+);
 const silent = { default: { logLevel: "none" } };
 
 for (const entry of entries) {
   const configObject = {
     projectFolder: resolve("."),
     mainEntryPointFilePath: `dist/${entry}.d.ts`,
-    compiler: { overrideTsconfig: { compilerOptions: { module: "nodenext", types: [], skipLibCheck: true } } },
+    compiler: {
+      overrideTsconfig: { compilerOptions: { module: "nodenext", types: [], skipLibCheck: true } },
+    },
     apiReport: {
       enabled: true,
       reportFileName: entry,
@@ -23,12 +27,17 @@ for (const entry of entries) {
     messages: { extractorMessageReporting: silent, tsdocMessageReporting: silent },
     newlineKind: "lf",
   };
-  const config = ExtractorConfig.prepare({ configObject, packageJsonFullPath: resolve("package.json") });
+  const config = ExtractorConfig.prepare({
+    configObject,
+    packageJsonFullPath: resolve("package.json"),
+  });
   const messageCallback = (message) => Object.assign(message, { handled: true });
   const isCheck = process.argv.includes("--check");
   const { apiReportChanged } = Extractor.invoke(config, { localBuild: !isCheck, messageCallback });
   if (isCheck && apiReportChanged) {
-    console.error(`The public API of ${entry} differs from its report. Run \`npm run api\`, and review the change.`);
+    console.error(
+      `The public API of ${entry} differs from its report. Run \`npm run api\`, and review the change.`,
+    );
     process.exitCode = 1;
   }
   if (readFileSync(`.ci/api/${entry}.api.md`, "utf8").includes("(undocumented)")) {

@@ -1,7 +1,7 @@
 // Writes the input types from the catalog's data. With --check, fails if they are stale instead.
 import { readFileSync, writeFileSync } from "node:fs";
+import type { ModelReference, ParameterReference } from "../src/catalog/reference.js";
 import { loadReferences } from "../src/catalog/references.js";
-import type { ModelReference, ParameterReference } from "../src/reference.js";
 
 const TARGET = new URL("../src/catalog/inputs.generated.ts", import.meta.url);
 
@@ -39,7 +39,9 @@ function membersOf(properties: ModelReference["params"], indent: string): string
 
 function commentOf(name: string, schema: ParameterReference): string {
   const bounded = schema.anyOf?.find((branch) => branch.minimum !== undefined) ?? schema;
-  const media = Object.entries(schema.media ?? {}).map(([limit, value]) => `${limit} ${[value].flat().join("/")}`);
+  const media = Object.entries(schema.media ?? {}).map(
+    ([limit, value]) => `${limit} ${[value].flat().join("/")}`,
+  );
   const facts = [
     schema.hint ?? name.replaceAll("_", " "),
     range(bounded.minimum, bounded.maximum, ""),
@@ -48,7 +50,9 @@ function commentOf(name: string, schema: ParameterReference): string {
     media.join(", "),
     schema.default === undefined ? "" : `default: \`${JSON.stringify(schema.default)}\``,
   ];
-  const sentences = facts.filter(Boolean).map((fact) => `${fact[0]?.toUpperCase()}${fact.slice(1)}.`);
+  const sentences = facts
+    .filter(Boolean)
+    .map((fact) => `${fact[0]?.toUpperCase()}${fact.slice(1)}.`);
   return sentences
     .join(" ")
     .replace(/[@<>{}]/g, "\\$&")
@@ -67,7 +71,8 @@ function nameOf(id: string): string {
 
 const references = [...loadReferences().values()];
 const inputs = references.map(
-  ({ id, params }) => `/** The input of ${id}. @inline */\ntype ${nameOf(id)} = ${membersOf(params, "")};\n`,
+  ({ id, params }) =>
+    `/** The input of ${id}. @inline */\ntype ${nameOf(id)} = ${membersOf(params, "")};\n`,
 );
 const models = references.map(
   ({ id, family, operations = [], docs }) =>
@@ -79,4 +84,5 @@ if (new Set(references.map(({ id }) => nameOf(id))).size < references.length)
   throw new Error("Two ids give one type name.");
 
 if (!process.argv.includes("--check")) writeFileSync(TARGET, source);
-else if (readFileSync(TARGET, "utf8") !== source) throw new Error("The input types are stale. Run `npm run generate`.");
+else if (readFileSync(TARGET, "utf8") !== source)
+  throw new Error("The input types are stale. Run `npm run generate`.");

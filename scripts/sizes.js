@@ -21,7 +21,9 @@ for (const { name, from, limit, without } of PARTS) {
     logLevel: "error",
   });
   const bytes = gzipSync(outputFiles[0].contents, { level: 9 }).length;
-  const stray = Object.keys(Object.values(metafile.outputs)[0].inputs).find((path) => without?.test(path));
+  const stray = Object.keys(Object.values(metafile.outputs)[0].inputs).find((path) =>
+    without?.test(path),
+  );
   console.log(`${name}: ${bytes} bytes, limit ${limit}${stray ? `; must not hold ${stray}` : ""}`);
   if (bytes > limit || stray) process.exitCode = 1;
 }

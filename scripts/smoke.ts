@@ -13,8 +13,12 @@ function oddities(task: Task): string[] {
   const absent = (["model", "type", "created_at"] as const).filter((name) => task[name] === null);
   return [
     ...absent.map((name) => `${task.id} has no readable ${name}.`),
-    ...(STATUSES.includes(task.status) ? [] : [`${task.id} has the unknown status ${task.status}.`]),
-    ...(task.status === "completed" && !task.cost ? [`${task.id} completed without a readable cost.`] : []),
+    ...(STATUSES.includes(task.status)
+      ? []
+      : [`${task.id} has the unknown status ${task.status}.`]),
+    ...(task.status === "completed" && !task.cost
+      ? [`${task.id} completed without a readable cost.`]
+      : []),
   ];
 }
 
@@ -29,7 +33,8 @@ const CHECKS: Record<string, () => Promise<string[] | string>> = {
     const { models: rules, warnings } = await pricing.rules({ price_scope: "public_default" });
     const differences = [...warnings];
     for (const { model_id: model } of rules.filter(
-      ({ model_id, pricing_status }) => pricing_status === "available" && getModelReference(model_id),
+      ({ model_id, pricing_status }) =>
+        pricing_status === "available" && getModelReference(model_id),
     )) {
       const { example } = await models.get(model);
       const { excluded } = await pricing.compare({ models: [model], input: example ?? {} });
@@ -42,7 +47,8 @@ const CHECKS: Record<string, () => Promise<string[] | string>> = {
   tasks: async () => {
     const page = await tasks.list({ limit: 10 });
     const ids = page.tasks.map(({ id }) => id);
-    if (!ids[0]) return page.warnings.length > 0 ? page.warnings : "the account has no task to read";
+    if (!ids[0])
+      return page.warnings.length > 0 ? page.warnings : "the account has no task to read";
     const many = await tasks.getMany(ids);
     const read = [...page.tasks, ...many.tasks, await tasks.get(ids[0])];
     return [
@@ -56,9 +62,12 @@ const CHECKS: Record<string, () => Promise<string[] | string>> = {
 };
 
 for (const [name, check] of Object.entries(CHECKS)) {
-  const result = await check().catch((error: unknown) => [isEvoLinkError(error) ? error.message : String(error)]);
+  const result = await check().catch((error: unknown) => [
+    isEvoLinkError(error) ? error.message : String(error),
+  ]);
   if (typeof result === "string") console.log(`skipped  ${name}: ${result}`);
   else if (result.length === 0) console.log(`ok       ${name}`);
   else process.exitCode = 1;
-  if (Array.isArray(result)) for (const difference of result) console.log(`DIFFERS  ${name}: ${difference}`);
+  if (Array.isArray(result))
+    for (const difference of result) console.log(`DIFFERS  ${name}: ${difference}`);
 }

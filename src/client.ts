@@ -1,15 +1,15 @@
 import * as z from "zod/mini";
 import { Account } from "./account/account.js";
-import { integer, parseArguments, text } from "./arguments.js";
+import type { ModelReference } from "./catalog/reference.js";
 import { loadReferences, referenceSchema } from "./catalog/references.js";
-import { type Context, callback, type Journal, milliseconds } from "./context.js";
+import { integer, parseArguments, text } from "./core/arguments.js";
 import { Files } from "./files/files.js";
 import { Cache } from "./http/cache.js";
+import { type Context, callback, type Journal, milliseconds } from "./http/call.js";
 import type { Credential, Fetch } from "./http/connection.js";
 import { toBaseUrl } from "./http/urls.js";
 import { Models } from "./models/models.js";
-import { Pricing } from "./quotes/pricing.js";
-import type { ModelReference } from "./reference.js";
+import { Pricing } from "./pricing/pricing.js";
 import { Tasks } from "./tasks/tasks.js";
 
 /** How to set up a client. All of it is optional. */
@@ -39,14 +39,22 @@ export interface EvoLinkOptions {
 }
 
 const optionsSchema = z.strictObject({
-  apiKey: z.optional(z.custom((key) => ["string", "function"].includes(typeof key), "Expected a string or a function")),
+  apiKey: z.optional(
+    z.custom(
+      (key) => ["string", "function"].includes(typeof key),
+      "Expected a string or a function",
+    ),
+  ),
   accountId: z.optional(text(1, 100)),
   credentialType: z.optional(z.enum(["key", "oauth"])),
   baseUrl: z.optional(z.string()),
   filesBaseUrl: z.optional(z.string()),
   fetch: callback,
   headers: z.optional(
-    z.record(z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/)), z.string().check(z.regex(/^[\t -~]*$/))),
+    z.record(
+      z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/)),
+      z.string().check(z.regex(/^[\t -~]*$/)),
+    ),
   ),
   requestTimeoutMs: z.optional(milliseconds),
   maxRetries: z.optional(integer(0, 100)),
@@ -92,10 +100,25 @@ export class EvoLink {
 
 function createContext(options: EvoLinkOptions): Context {
   parseArguments(optionsSchema, options);
-  const { accountId, credentialType, fetch, journal, requestTimeoutMs, maxRetries = 2, headers = {} } = options;
-  const baseUrl = (option: "baseUrl" | "filesBaseUrl", variable: string, fallback: string, version: RegExp): string => {
+  const {
+    accountId,
+    credentialType,
+    fetch,
+    journal,
+    requestTimeoutMs,
+    maxRetries = 2,
+    headers = {},
+  } = options;
+  const baseUrl = (
+    option: "baseUrl" | "filesBaseUrl",
+    variable: string,
+    fallback: string,
+    version: RegExp,
+  ): string => {
     const given = options[option]?.trim();
-    return given ? toBaseUrl(given, option, version) : toBaseUrl(environment(variable) ?? fallback, variable, version);
+    return given
+      ? toBaseUrl(given, option, version)
+      : toBaseUrl(environment(variable) ?? fallback, variable, version);
   };
   return {
     apiKey: options.apiKey ?? environment("EVOLINK_API_KEY"),
@@ -106,7 +129,9 @@ function createContext(options: EvoLinkOptions): Context {
       "https://files-api.evolink.ai",
       /\/api\/v1(\/files)?$/,
     ),
-    headers: Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
+    headers: Object.fromEntries(
+      Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
+    ),
     references: loadReferences(options.references),
     cache: new Cache(),
     accountId,

@@ -9,9 +9,15 @@ export type { Usage, UsageCoverage, UsageParams, UsageTotals } from "./account/u
 export type { ReferenceInput } from "./catalog/describe.js";
 export type { InputOf, ModelId } from "./catalog/input.js";
 export type { MediaInput, ModelInputs } from "./catalog/inputs.generated.js";
+export type {
+  FieldTest,
+  InputRule,
+  MediaType,
+  ModelReference,
+  ParameterReference,
+} from "./catalog/reference.js";
 export { getModelReference } from "./catalog/references.js";
 export { EvoLink, type EvoLinkOptions } from "./client.js";
-export type { CallOptions, CheckOptions, Journal } from "./context.js";
 export {
   ApiError,
   type Charge,
@@ -27,18 +33,14 @@ export {
   QuoteError,
   type QuoteErrorCode,
   type RetryAdvice,
-} from "./errors.js";
+} from "./core/errors.js";
+export type { JsonObject } from "./core/json.js";
+export { formatUsd, type Money } from "./core/money.js";
 export type { FileList, FileQuota, Files } from "./files/files.js";
 export type { UploadedFile, UploadReceipt } from "./files/files-host.js";
 export type { UploadParams, UploadSource } from "./files/upload.js";
-export type { BatchItem, BatchReport } from "./generation/batch-report.js";
-export type { Approval } from "./generation/plan.js";
-export type { BatchRequest, GenerationRequest, PaidRequest } from "./generation/request.js";
-export type { Resolution } from "./generation/resolve.js";
-export type { BatchOptions } from "./generation/send-batch.js";
-export type { Submission } from "./generation/submit.js";
+export type { CallOptions, CheckOptions, Journal } from "./http/call.js";
 export type { Credential, Fetch } from "./http/connection.js";
-export type { JsonObject } from "./json.js";
 export type { Sources } from "./models/directory.js";
 export type { Models } from "./models/models.js";
 export type {
@@ -50,16 +52,20 @@ export type {
   SearchResult,
 } from "./models/search.js";
 export type { ModelDetails, ModelSummary, UnitPrice } from "./models/summary.js";
-export { formatUsd, type Money } from "./money.js";
-export type { PriceLine } from "./pricing/charge.js";
-export type * from "./pricing/estimate.js";
-export type { UsageHints } from "./pricing/order.js";
-export type { PriceScope, PricingRule, PricingRules } from "./pricing/rule.js";
-export type { SearchCharge } from "./pricing/search.js";
-export type { CompareParams, Comparison } from "./quotes/compare.js";
-export type { EstimateParams, Pricing } from "./quotes/pricing.js";
-export type { RulesParams } from "./quotes/read-rules.js";
-export type { FieldTest, InputRule, MediaType, ModelReference, ParameterReference } from "./reference.js";
+export type { CompareParams, Comparison } from "./pricing/compare.js";
+export type { PriceLine } from "./pricing/engine/charge.js";
+export type * from "./pricing/engine/estimate.js";
+export type { UsageHints } from "./pricing/engine/order.js";
+export type { PriceScope, PricingRule, PricingRules } from "./pricing/engine/rule.js";
+export type { SearchCharge } from "./pricing/engine/search.js";
+export type { EstimateParams, Pricing } from "./pricing/pricing.js";
+export type { RulesParams } from "./pricing/read-rules.js";
+export type { BatchItem, BatchReport } from "./purchase/batch-report.js";
+export type { Approval } from "./purchase/plan.js";
+export type { BatchRequest, GenerationRequest, PaidRequest } from "./purchase/request.js";
+export type { Resolution } from "./purchase/resolve.js";
+export type { BatchOptions } from "./purchase/send-batch.js";
+export type { Submission } from "./purchase/submit.js";
 export type { CallbackSource } from "./tasks/callback.js";
 export type { ListedTask, ListParams, TaskPage } from "./tasks/list.js";
 export type { ManyTasks } from "./tasks/read.js";

@@ -5,7 +5,8 @@ import type { GenerationRequest } from "evolink-sdk";
 import { QUEUE, redis } from "./redis.js";
 
 const [name, max_cost_usd] = process.argv.slice(2);
-if (!name || !max_cost_usd) throw new Error("Give a name for the job, and the most to pay for each image in dollars.");
+if (!name || !max_cost_usd)
+  throw new Error("Give a name for the job, and the most to pay for each image in dollars.");
 
 const lines = (await text(process.stdin)).split("\n");
 const prompts = lines.map((line) => line.trim()).filter(Boolean);
@@ -18,7 +19,11 @@ await queue.addBulk(
     return {
       name,
       data,
-      opts: { jobId: client_request_id, attempts: 10, backoff: { type: "exponential", delay: 1000 } },
+      opts: {
+        jobId: client_request_id,
+        attempts: 10,
+        backoff: { type: "exponential", delay: 1000 },
+      },
     };
   }),
 );

@@ -3,7 +3,9 @@ import { Redis } from "ioredis";
 
 export const QUEUE = "generations";
 
-export const redis = new Redis(process.env.REDIS_URL ?? "redis://127.0.0.1:6379", { maxRetriesPerRequest: null });
+export const redis = new Redis(process.env.REDIS_URL ?? "redis://127.0.0.1:6379", {
+  maxRetriesPerRequest: null,
+});
 
 /** It is as durable as the server: run Redis with `appendonly yes` and `maxmemory-policy noeviction`. */
 export const journal: Journal = {

@@ -6,7 +6,9 @@ export class UsageError extends Error {}
 /** Reads one JSON value, a JSON array, or JSON Lines, as a list of objects. */
 export function readObjects(path: string): object[] {
   const text = readText(path);
-  const lines = text.split(/\r\n?|\n/).map((line, index) => ({ line, at: `${path}, line ${index + 1}` }));
+  const lines = text
+    .split(/\r\n?|\n/)
+    .map((line, index) => ({ line, at: `${path}, line ${index + 1}` }));
   const filled = lines.filter(({ line }) => line.trim());
   if (filled.length === 0) throw new UsageError(`${path} is empty.`);
   // In JSON Lines the first line is a whole object, and more follow.
@@ -14,10 +16,14 @@ export function readObjects(path: string): object[] {
   if (isLines) return filled.map(({ line, at }) => parseObject(line, at));
 
   try {
-    return [JSON.parse(text)].flat().map((value, index) => asObject(value, `${path}, item ${index + 1}`));
+    return [JSON.parse(text)]
+      .flat()
+      .map((value, index) => asObject(value, `${path}, item ${index + 1}`));
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw new UsageError(`${lines[faultyLine(lines.map(({ line }) => line))]?.at}: ${error.message}`);
+    throw new UsageError(
+      `${lines[faultyLine(lines.map(({ line }) => line))]?.at}: ${error.message}`,
+    );
   }
 }
 
@@ -56,7 +62,9 @@ function faultyLine(lines: string[]): number {
       JSON.parse(text);
       return false;
     } catch (error) {
-      return !new RegExp(`end of JSON input|position ${text.length}\\b`).test((error as Error).message);
+      return !new RegExp(`end of JSON input|position ${text.length}\\b`).test(
+        (error as Error).message,
+      );
     }
   };
   let [low, high] = [0, lines.findLastIndex((line) => line.trim())];

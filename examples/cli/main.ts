@@ -13,33 +13,49 @@ type Flags = Partial<Record<"prompt" | "input" | "batch" | "quote" | "maxCost" |
   out: string;
 };
 
-const program = new Command("evolink").option("--json", "print JSON").addHelpText("after", EXIT_HELP).exitOverride();
+const program = new Command("evolink")
+  .option("--json", "print JSON")
+  .addHelpText("after", EXIT_HELP)
+  .exitOverride();
 const client = () => connectAcrossRuns({ journal: fileJournal(".evolink/journal") });
 
 const withInput = (command: Command): Command =>
-  command.option("-p, --prompt <text>", "the prompt").option("-i, --input <file>", "the model's parameters, as JSON");
+  command
+    .option("-p, --prompt <text>", "the prompt")
+    .option("-i, --input <file>", "the model's parameters, as JSON");
 const withUsage = (command: Command): Command =>
   command.option("--media-seconds <seconds>", "the length of the input video or audio", Number);
-const withFolder = (command: Command): Command => command.option("-o, --out <folder>", "where results go", "output");
+const withFolder = (command: Command): Command =>
+  command.option("-o, --out <folder>", "where results go", "output");
 const withApproval = (command: Command): Command =>
   withFolder(command)
     .option("-q, --quote <file>", "a quote saved by estimate")
     .option("--max-cost <dollars>", "refuse an estimate above this");
 const paid = (usage: string): Command =>
-  withUsage(withApproval(program.command(usage))).option("--id <id>", "your name for this purchase");
+  withUsage(withApproval(program.command(usage))).option(
+    "--id <id>",
+    "your name for this purchase",
+  );
 
 function inputOf({ input, prompt }: Flags): object {
   return { ...(input && readObject(input)), ...(prompt !== undefined && { prompt }) };
 }
 
-function approvalOf({ quote, maxCost }: Flags): { pricing_quote?: PricingQuote; max_cost_usd?: string } {
+function approvalOf({ quote, maxCost }: Flags): {
+  pricing_quote?: PricingQuote;
+  max_cost_usd?: string;
+} {
   return {
     ...(quote && { pricing_quote: readObject(quote) as PricingQuote }),
     ...(maxCost && { max_cost_usd: maxCost }),
   };
 }
 
-async function buy(model: string, content: { input: object } | { inputs: object[] }, flags: Flags): Promise<void> {
+async function buy(
+  model: string,
+  content: { input: object } | { inputs: object[] },
+  flags: Flags,
+): Promise<void> {
   if (!flags.quote && !flags.maxCost)
     throw new UsageError("Approve the price with --quote (see estimate) or --max-cost.");
   const order = {
@@ -70,11 +86,17 @@ withUsage(withInput(program.command("estimate <model>")))
   .option("-b, --batch <file>", "many inputs, as a JSON array or JSON Lines")
   .option("-q, --quote <file>", "save the quote here")
   .action(async (model: string, flags: Flags) => {
-    if (flags.batch && (flags.input ?? flags.prompt)) throw new UsageError("--batch takes no --input or --prompt.");
+    if (flags.batch && (flags.input ?? flags.prompt))
+      throw new UsageError("--batch takes no --input or --prompt.");
     const content = flags.batch ? { inputs: readObjects(flags.batch) } : { input: inputOf(flags) };
-    const estimate = await (await client()).pricing.estimate({ model, ...content, media_seconds: flags.mediaSeconds });
+    const estimate = await (await client()).pricing.estimate({
+      model,
+      ...content,
+      media_seconds: flags.mediaSeconds,
+    });
     if (!estimate.pricing_quote) process.exitCode = EXIT.price;
-    else if (flags.quote) await writeFile(flags.quote, JSON.stringify(estimate.pricing_quote, null, 2));
+    else if (flags.quote)
+      await writeFile(flags.quote, JSON.stringify(estimate.pricing_quote, null, 2));
     print(estimate, describeEstimate(estimate), ...estimate.warnings);
   });
 
@@ -84,7 +106,9 @@ withInput(paid("generate <model>"))
 
 paid("batch <model> <file>")
   .description("PAID: the same for every input in a JSON array or JSON Lines file")
-  .action((model: string, file: string, flags: Flags) => buy(model, { inputs: readObjects(file) }, flags));
+  .action((model: string, file: string, flags: Flags) =>
+    buy(model, { inputs: readObjects(file) }, flags),
+  );
 
 withApproval(program.command("resume <id>"))
   .description("finish an interrupted generate or batch; only what was not sent is PAID")
@@ -99,9 +123,14 @@ program
   .option("--since <time>", "such as 2h or 2026-11-01")
   .action(async (ids: string[], filters) => {
     const { tasks } = await client();
-    const found = ids.length > 0 ? await tasks.getMany(ids) : { ...(await tasks.list(filters)), missing: [] };
+    const found =
+      ids.length > 0 ? await tasks.getMany(ids) : { ...(await tasks.list(filters)), missing: [] };
     if (found.missing.length > 0) process.exitCode = EXIT.failed;
-    print(found, ...found.tasks.map(describeTask), ...found.missing.map((id) => `${id}  not found`));
+    print(
+      found,
+      ...found.tasks.map(describeTask),
+      ...found.missing.map((id) => `${id}  not found`),
+    );
   });
 
 withFolder(program.command("download <task-id>"))

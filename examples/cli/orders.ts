@@ -1,5 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { type BatchRequest, type EvoLink, type GenerationRequest, isEvoLinkError } from "evolink-sdk";
+import {
+  type BatchRequest,
+  type EvoLink,
+  type GenerationRequest,
+  isEvoLinkError,
+} from "evolink-sdk";
 import { fileJournal, saveResults } from "evolink-sdk/node";
 import { isLive } from "../connect.js";
 import { UsageError } from "./files.js";
@@ -45,13 +50,20 @@ export async function fulfil(evolink: EvoLink, order: Order, folder: string): Pr
 
   const items = [];
   for await (const { index, task, error } of evolink.tasks.runBatch(order)) {
-    items.push({ index, task_id: task?.id, files: task ? await saveResults(evolink, task, folder) : [], error });
+    items.push({
+      index,
+      task_id: task?.id,
+      files: task ? await saveResults(evolink, task, folder) : [],
+      error,
+    });
     showProgress(`${items.length} of ${order.inputs.length} ended`);
   }
   items.sort((a, b) => a.index - b.index);
   const errors = items.flatMap(({ error }) => error ?? []);
   if (errors.length > 0)
-    process.exitCode = errors.every(({ retry }) => retry === "new_id") ? EXIT.failed : EXIT.unfinished;
+    process.exitCode = errors.every(({ retry }) => retry === "new_id")
+      ? EXIT.failed
+      : EXIT.unfinished;
   print(
     { client_request_id, items },
     ...items.map(({ index, files, error }) => `${index}  ${error?.message ?? files.join(" ")}`),

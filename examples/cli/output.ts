@@ -1,5 +1,12 @@
 import { CommanderError } from "commander";
-import { type Estimate, formatUsd, InvalidInputError, isEvoLinkError, QuoteError, type Task } from "evolink-sdk";
+import {
+  type Estimate,
+  formatUsd,
+  InvalidInputError,
+  isEvoLinkError,
+  QuoteError,
+  type Task,
+} from "evolink-sdk";
 import { UsageError } from "./files.js";
 
 export const EXIT = { failed: 1, usage: 2, price: 3, unfinished: 4 };
@@ -28,7 +35,8 @@ export function describeTask({ id, status, model, cost, error }: Task): string {
 
 export function describeEstimate(estimate: Estimate): string {
   if (estimate.status === "no_price") return `No price. ${estimate.reason}`;
-  if (!estimate.total_known) return `The total is unknown. ${Object.values(estimate.usage_help).join(" ")}`;
+  if (!estimate.total_known)
+    return `The total is unknown. ${Object.values(estimate.usage_help).join(" ")}`;
   const kind = estimate.status === "token_billed" ? "Reference price" : "Price";
   return `${kind}: ${formatUsd(estimate.total)} (${estimate.total.credits} credits) on ${estimate.model}`;
 }
@@ -38,7 +46,9 @@ export function report(error: unknown): number {
   clearProgress();
   if (error instanceof CommanderError) return error.exitCode && EXIT.usage;
   if (!isEvoLinkError(error) && !(error instanceof UsageError)) throw error;
-  const data = isEvoLinkError(error) ? error.toJSON() : { code: "usage", message: error.message, next_step: "" };
+  const data = isEvoLinkError(error)
+    ? error.toJSON()
+    : { code: "usage", message: error.message, next_step: "" };
   if (wantsJson) console.log(JSON.stringify({ error: data }));
   else console.error(`${data.message}\n${data.next_step}`.trim());
 

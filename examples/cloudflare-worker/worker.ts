@@ -50,7 +50,8 @@ async function finish({ STORE }: Env, id: string, task: Task): Promise<void> {
 }
 
 async function route(request: Request, env: Env): Promise<Response> {
-  const [, kind, id] = /^\/(orders|callbacks)\/([\w-]{1,64})$/.exec(new URL(request.url).pathname) ?? [];
+  const [, kind, id] =
+    /^\/(orders|callbacks)\/([\w-]{1,64})$/.exec(new URL(request.url).pathname) ?? [];
   if (!id) return new Response("Not found", { status: 404 });
   if (kind === "callbacks") return callback(request, env, id);
   if (!env.ORDER_SECRET || request.headers.get("authorization") !== `Bearer ${env.ORDER_SECRET}`)
@@ -72,7 +73,9 @@ export default {
 
   async scheduled(_event, env) {
     const { keys } = await env.STORE.list<string>({ prefix: "pending/" });
-    const orders = new Map(keys.map(({ name, metadata = "" }) => [metadata, name.slice("pending/".length)]));
+    const orders = new Map(
+      keys.map(({ name, metadata = "" }) => [metadata, name.slice("pending/".length)]),
+    );
     const { tasks } = await connect(env).tasks.getMany([...orders.keys()]);
     for (const task of tasks) await finish(env, orders.get(task.id) ?? "", task);
   },

@@ -6,7 +6,12 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { WebStandardStreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/webStandardStreamableHttp.js";
-import { createTools, createUploadRelay, registerTools, SERVER_INSTRUCTIONS } from "evolink-sdk/tools";
+import {
+  createTools,
+  createUploadRelay,
+  registerTools,
+  SERVER_INSTRUCTIONS,
+} from "evolink-sdk/tools";
 import { connect } from "../connect.js";
 
 const http = createServer().listen(Number(process.env.PORT ?? 8787), "127.0.0.1");
@@ -26,7 +31,10 @@ async function handle(request: Request): Promise<Response> {
   if (pathname !== "/mcp") return new Response("Not found", { status: 404 });
   if (request.method !== "POST") return new Response("Use POST", { status: 405 });
 
-  const server = new McpServer({ name: "evolink", version: "1.0.0" }, { instructions: SERVER_INSTRUCTIONS });
+  const server = new McpServer(
+    { name: "evolink", version: "1.0.0" },
+    { instructions: SERVER_INSTRUCTIONS },
+  );
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   registerTools(server, tools);
   await server.connect(transport);

@@ -6,6 +6,12 @@ import { createTools, registerTools, SERVER_INSTRUCTIONS } from "evolink-sdk/too
 import { connect } from "../connect.js";
 
 const folders = process.argv.slice(2);
-const server = new McpServer({ name: "evolink", version: "1.0.0" }, { instructions: SERVER_INSTRUCTIONS });
-registerTools(server, createTools(connect(), { openFile: folders.length > 0 ? allowedFolders(folders) : undefined }));
+const server = new McpServer(
+  { name: "evolink", version: "1.0.0" },
+  { instructions: SERVER_INSTRUCTIONS },
+);
+registerTools(
+  server,
+  createTools(connect(), { openFile: folders.length > 0 ? allowedFolders(folders) : undefined }),
+);
 await server.connect(new StdioServerTransport());

@@ -1,6 +1,6 @@
-import { ApiError, ConnectionError, type EvoLinkError, messageOf } from "../errors.js";
-import { throwIfStopped, unlessStopped, withDeadline } from "../http/deadline.js";
-import { isObject, type JsonObject, parseJson } from "../json.js";
+import { throwIfStopped, unlessStopped, withDeadline } from "../core/deadline.js";
+import { ApiError, ConnectionError, type EvoLinkError, messageOf } from "../core/errors.js";
+import { isObject, type JsonObject, parseJson } from "../core/json.js";
 import type { Session } from "./session.js";
 
 /** The service collects a model's output for up to 300 s. */
@@ -18,7 +18,10 @@ export function callOnce(session: Session, name: string, args: JsonObject): Prom
     try {
       result = Object(
         await unlessStopped(
-          session.connection.callTool({ name, arguments: args }, undefined, { signal, timeout: 2 * ATTEMPT_MS }),
+          session.connection.callTool({ name, arguments: args }, undefined, {
+            signal,
+            timeout: 2 * ATTEMPT_MS,
+          }),
           signal,
         ),
       );
@@ -63,8 +66,10 @@ function toRefusal(name: string, body: JsonObject, secretive: boolean): ApiError
   }: JsonObject = { ...body, ...inner, ...Object(inner.details ?? body.details) };
   const said = String(message ?? "");
   const unresolved =
-    /execution_(pending|unknown)/.exec(said)?.[0] ?? (body.status === "unknown" ? "execution_unknown" : undefined);
-  const named = typeof code === "string" && /^[a-z_]{1,64}$/i.test(code) ? code.toLowerCase() : undefined;
+    /execution_(pending|unknown)/.exec(said)?.[0] ??
+    (body.status === "unknown" ? "execution_unknown" : undefined);
+  const named =
+    typeof code === "string" && /^[a-z_]{1,64}$/i.test(code) ? code.toLowerCase() : undefined;
   const stated = [
     details.status,
     details.http_status,

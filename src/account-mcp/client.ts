@@ -1,7 +1,7 @@
-import type { CallOptions } from "../context.js";
-import { invalid } from "../errors.js";
-import { unlessStopped } from "../http/deadline.js";
-import { isObject } from "../json.js";
+import { unlessStopped } from "../core/deadline.js";
+import { invalid } from "../core/errors.js";
+import { isObject } from "../core/json.js";
+import type { CallOptions } from "../http/call.js";
 import { type EditJob, editImage, runUtility, type UtilityJob } from "./file-jobs.js";
 import { invoke } from "./invoke.js";
 import type { Execution } from "./operations/account.js";
@@ -17,7 +17,13 @@ import type { Open } from "./operations/operation.js";
 import type { OperationResult, Unresolved } from "./results.js";
 import { type AccountOptions, type McpConnection, type Session, withSession } from "./session.js";
 import { settle } from "./settle.js";
-import { describeFile, type LocalFile, readArtifact, type UploadOptions, uploadFile } from "./transfer.js";
+import {
+  describeFile,
+  type LocalFile,
+  readArtifact,
+  type UploadOptions,
+  uploadFile,
+} from "./transfer.js";
 import {
   type ActionState,
   awaitAction,
@@ -44,7 +50,10 @@ export class AccountMcpClient {
   }
 
   /** Runs any operation. A read gives its data; a write tells a first result from a replay and from an unresolved one. */
-  call<N extends OperationName>(name: N, ...[input, options]: OperationArguments<N>): Promise<OperationResult<N>> {
+  call<N extends OperationName>(
+    name: N,
+    ...[input, options]: OperationArguments<N>
+  ): Promise<OperationResult<N>> {
     return this.#run(options, (session) => invoke(session, name, input as OperationInput<N>));
   }
 
@@ -54,14 +63,16 @@ export class AccountMcpClient {
     input?: OperationInput<N>,
     options?: CallOptions,
   ): AsyncGenerator<Open, void> {
-    if (!String(name).startsWith("list_")) throw invalid("name", "Must be one of the list_ operations.");
+    if (!String(name).startsWith("list_"))
+      throw invalid("name", "Must be one of the list_ operations.");
     const isPaged = "page" in Object(Object(OPERATIONS[name]?.input).shape);
     const seen = new Set<string>();
     for (let page: number = Object(input).page ?? 1; ; page++) {
       const data: Open = await this.#run(options, (session) =>
         invoke(session, name as ListName, isPaged ? { ...input, page } : { ...input }),
       );
-      const items = [data.items, data, ...Object.values(data)].find(Array.isArray)?.filter(isObject) ?? [];
+      const items =
+        [data.items, data, ...Object.values(data)].find(Array.isArray)?.filter(isObject) ?? [];
       // A row that a new one has pushed onto this page was yielded with the last.
       const fresh = items.filter((item) => !seen.has(JSON.stringify(item)));
       seen.clear();
@@ -120,14 +131,20 @@ export class AccountMcpClient {
   }
 
   /** Asks for a key's secret. Once the user has approved, `wait` gives it, once. */
-  revealKey(keyId: string, options?: AccountOptions): Promise<PendingAction<OperationData<"reveal_api_key">>> {
+  revealKey(
+    keyId: string,
+    options?: AccountOptions,
+  ): Promise<PendingAction<OperationData<"reveal_api_key">>> {
     return this.#run(options, (session) =>
       startAction(session, "start_reveal_key_action", { key_id: keyId }, revealWhenApproved),
     );
   }
 
   /** Asks to cancel a subscription. It is not cancelled until `wait` resolves. */
-  cancelSubscription(subscriptionNo: string, options?: AccountOptions): Promise<PendingAction<ActionState>> {
+  cancelSubscription(
+    subscriptionNo: string,
+    options?: AccountOptions,
+  ): Promise<PendingAction<ActionState>> {
     return this.#run(options, (session) =>
       startAction(session, "cancel_subscription", { subscription_no: subscriptionNo }, awaitAction),
     );
@@ -138,7 +155,9 @@ export class AccountMcpClient {
     kind: "password_change" | "delete_account",
     options?: AccountOptions,
   ): Promise<PendingAction<ActionState>> {
-    return this.#run(options, (session) => startAction(session, "start_account_action", { kind }, awaitAction));
+    return this.#run(options, (session) =>
+      startAction(session, "start_account_action", { kind }, awaitAction),
+    );
   }
 
   #run<T>(options: AccountOptions | undefined, run: (session: Session) => Promise<T>): Promise<T> {

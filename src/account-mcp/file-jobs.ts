@@ -1,4 +1,4 @@
-import { InvalidInputError, invalid, type Problem } from "../errors.js";
+import { InvalidInputError, invalid, type Problem } from "../core/errors.js";
 import { checkInput, invoke } from "./invoke.js";
 import { CHUNK_BYTES } from "./operations/files.js";
 import type { OperationInput } from "./operations/index.js";
@@ -27,9 +27,16 @@ export interface EditJob extends Omit<OperationInput<"edit_image">, "files"> {
 
 type Gathered = FileFacts & { source: Described | string };
 
-const EDIT_LIMITS = { files: MAX_EDIT_FILES, fileBytes: 50 * CHUNK_BYTES, totalBytes: 100 * CHUNK_BYTES };
+const EDIT_LIMITS = {
+  files: MAX_EDIT_FILES,
+  fileBytes: 50 * CHUNK_BYTES,
+  totalBytes: 100 * CHUNK_BYTES,
+};
 
-export function runUtility(session: Session, job: UtilityJob): Promise<OperationResult<"run_utility">> {
+export function runUtility(
+  session: Session,
+  job: UtilityJob,
+): Promise<OperationResult<"run_utility">> {
   return runWithFiles(session, "run_utility", job, async (files) => {
     return checkUtility(
       await invoke(session, "get_utility_schema", { utility: job.utility }),
@@ -58,9 +65,15 @@ async function runWithFiles<N extends "run_utility" | "edit_image">(
       field,
       ids.filter((_id, index) => listed[index]?.field === field),
     ]);
-    return { ...input, ...(byField.length > 0 && { files: Object.fromEntries(byField) }) } as OperationInput<N>;
+    return {
+      ...input,
+      ...(byField.length > 0 && { files: Object.fromEntries(byField) }),
+    } as OperationInput<N>;
   };
-  checkInput(name, inputWith(listed.map(({ file }) => (typeof file === "string" ? file : "pending"))));
+  checkInput(
+    name,
+    inputWith(listed.map(({ file }) => (typeof file === "string" ? file : "pending"))),
+  );
 
   const gathered: Gathered[] = [];
   for (const { field, file } of listed) gathered.push(await gather(session, field, file));
@@ -70,12 +83,17 @@ async function runWithFiles<N extends "run_utility" | "edit_image">(
   const ids = new Map<unknown, string>();
   for (const [index, { source }] of gathered.entries()) {
     const given = listed[index]?.file;
-    if (!ids.has(given)) ids.set(given, typeof source === "string" ? source : (await uploadFile(session, source)).id);
+    if (!ids.has(given))
+      ids.set(given, typeof source === "string" ? source : (await uploadFile(session, source)).id);
   }
   return invoke(session, name, inputWith(listed.map(({ file }) => ids.get(file) ?? "")));
 }
 
-async function gather(session: Session, field: string, file: LocalFile | string): Promise<Gathered> {
+async function gather(
+  session: Session,
+  field: string,
+  file: LocalFile | string,
+): Promise<Gathered> {
   if (typeof file !== "string") {
     const source = await describeFile(file, `files.${field}`);
     return { field, ...source, source };
@@ -86,6 +104,7 @@ async function gather(session: Session, field: string, file: LocalFile | string)
     size = 0,
     status = "ready",
   } = await invoke(session, "get_artifact", { file_id: file });
-  if (status !== "ready") throw invalid(`files.${field}`, `The file ${file} is ${status}, not ready.`);
+  if (status !== "ready")
+    throw invalid(`files.${field}`, `The file ${file} is ${status}, not ready.`);
   return { field, name, mime_type, size, source: file };
 }

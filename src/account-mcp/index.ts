@@ -13,7 +13,13 @@ export { AccountMcpClient, type OperationArguments } from "./client.js";
 export type { EditJob, JobFiles, UtilityJob } from "./file-jobs.js";
 export type { AccountAction, Execution } from "./operations/account.js";
 export type { AccountFile } from "./operations/files.js";
-export type { ListName, OperationData, OperationInput, OperationName, Operations } from "./operations/index.js";
+export type {
+  ListName,
+  OperationData,
+  OperationInput,
+  OperationName,
+  Operations,
+} from "./operations/index.js";
 export type { ModelResponse } from "./operations/models.js";
 export type { Open } from "./operations/operation.js";
 export type * from "./results.js";

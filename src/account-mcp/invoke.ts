@@ -1,4 +1,5 @@
-import { parseArguments, unknownName } from "../arguments.js";
+import { parseArguments, unknownName } from "../core/arguments.js";
+import { throwIfStopped } from "../core/deadline.js";
 import {
   ApiError,
   annotate,
@@ -6,10 +7,9 @@ import {
   InvalidInputError,
   OutcomeUnknownError,
   toEvoLinkError,
-} from "../errors.js";
-import { throwIfStopped } from "../http/deadline.js";
+} from "../core/errors.js";
+import { isObject, type JsonObject, own } from "../core/json.js";
 import { withRetries } from "../http/retry.js";
-import { isObject, type JsonObject, own } from "../json.js";
 import { callOnce } from "./answer.js";
 import { OPERATIONS, type OperationInput, type OperationName } from "./operations/index.js";
 import type { OperationResult, WriteResult } from "./results.js";
@@ -30,7 +30,9 @@ export async function invoke<N extends OperationName>(
     const body = await withRetries(session, () =>
       callOnce(session, name, name === "get_capabilities" ? {} : { input }),
     );
-    return ("execution_id" in body || "replayed" in body ? (body.data ?? body) : unwrap(body)) as OperationResult<N>;
+    return (
+      "execution_id" in body || "replayed" in body ? (body.data ?? body) : unwrap(body)
+    ) as OperationResult<N>;
   } catch (error) {
     throw await explain(session, name, input, toEvoLinkError(error));
   }
@@ -38,11 +40,16 @@ export async function invoke<N extends OperationName>(
 
 export function checkInput(name: OperationName, given: unknown): JsonObject {
   const operation = own(OPERATIONS, name);
-  if (!operation) throw new InvalidInputError([unknownName("name", String(name), Object.keys(OPERATIONS))]);
+  if (!operation)
+    throw new InvalidInputError([unknownName("name", String(name), Object.keys(OPERATIONS))]);
   return parseArguments(operation.input, given ?? {}, "input") as JsonObject;
 }
 
-export function outcomeUnknown(key: string, reason: string, execution_id?: string | null): OutcomeUnknownError {
+export function outcomeUnknown(
+  key: string,
+  reason: string,
+  execution_id?: string | null,
+): OutcomeUnknownError {
   const look = execution_id ? `Read get_execution for ${execution_id}, or call` : "Call";
   return new OutcomeUnknownError(`The write may have taken effect. ${reason}`, {
     code: "outcome_unknown",
@@ -76,7 +83,11 @@ async function write(session: Session, name: string, input: JsonObject): Promise
           outcome: code,
           receipt: { ...details, ...Object(details.receipt) },
         };
-      if (status === 0 ? REFUSED.test(code) : status < 500 && status !== 408 && !code.includes("idempotency"))
+      if (
+        status === 0
+          ? REFUSED.test(code)
+          : status < 500 && status !== 408 && !code.includes("idempotency")
+      )
         inDoubt = wasInDoubt;
       throw error;
     }
@@ -102,15 +113,20 @@ function toResult(body: JsonObject, key: string): WriteResult {
   const receipt = Object(body.receipt);
   if (body.status === "unknown") return { ...base, outcome: "execution_unknown", receipt };
   if (body.status === "pending") return { ...base, outcome: "execution_pending", receipt };
-  if (body.status === "completed" && body.replayed === true) return { ...base, outcome: "replayed", receipt };
-  if (body.status === "completed" && "data" in body) return { ...base, outcome: "completed", data: Object(body.data) };
+  if (body.status === "completed" && body.replayed === true)
+    return { ...base, outcome: "replayed", receipt };
+  if (body.status === "completed" && "data" in body)
+    return { ...base, outcome: "completed", data: Object(body.data) };
   const failed = body.status === "failed";
-  throw new ApiError(failed ? `Execution ${base.execution_id} failed.` : "The answer is not that of an execution.", {
-    code: failed ? "execution_failed" : "invalid_response",
-    status: 0,
-    details: { execution_id: base.execution_id },
-    next_step: "Read get_execution for the cause.",
-  });
+  throw new ApiError(
+    failed ? `Execution ${base.execution_id} failed.` : "The answer is not that of an execution.",
+    {
+      code: failed ? "execution_failed" : "invalid_response",
+      status: 0,
+      details: { execution_id: base.execution_id },
+      next_step: "Read get_execution for the cause.",
+    },
+  );
 }
 
 function identify(
@@ -128,28 +144,35 @@ async function explain(
   error: EvoLinkError,
 ): Promise<EvoLinkError> {
   const mayLackScope =
-    error instanceof ApiError && ([0, 400, 401, 403, 404].includes(error.status) || error.code.includes("scope"));
+    error instanceof ApiError &&
+    ([0, 400, 401, 403, 404].includes(error.status) || error.code.includes("scope"));
   if (!mayLackScope || name === "get_capabilities") return error;
   const usesFiles =
-    Object.keys(input.files ?? {}).length > 0 || (name === "run_utility" && /files:write/.test(error.message));
+    Object.keys(input.files ?? {}).length > 0 ||
+    (name === "run_utility" && /files:write/.test(error.message));
   const needed = [
     ...OPERATIONS[name].scopes,
     ...(usesFiles ? ["files:write"] : []),
     ...(input.include_content ? ["usage:content"] : []),
   ];
-  const granted = (await invoke({ ...session, maxRetries: 0 }, "get_capabilities", {}).catch(() => undefined))?.scopes;
+  const granted = (
+    await invoke({ ...session, maxRetries: 0 }, "get_capabilities", {}).catch(() => undefined)
+  )?.scopes;
   const missing_scopes = needed.filter((scope) =>
     Array.isArray(granted) ? !granted.includes(scope) : error.code.includes("scope"),
   );
   if (missing_scopes.length === 0) return error;
   const { client_request_id, charge, retry } = error;
-  return new ApiError(`${name} needs the scope ${missing_scopes.join(" and ")}, which this connection lacks.`, {
-    code: "missing_scope",
-    status: 403,
-    details: { missing_scopes },
-    next_step: "Connect with a credential that has it.",
-    client_request_id,
-    charge,
-    retry,
-  });
+  return new ApiError(
+    `${name} needs the scope ${missing_scopes.join(" and ")}, which this connection lacks.`,
+    {
+      code: "missing_scope",
+      status: 403,
+      details: { missing_scopes },
+      next_step: "Connect with a credential that has it.",
+      client_request_id,
+      charge,
+      retry,
+    },
+  );
 }

@@ -26,7 +26,8 @@ export interface Replay extends WriteBase {
 }
 
 /** The write is still running (`execution_pending`), or may have taken effect (`execution_unknown`). Pass it to `settle`. */
-export interface Unresolved<Outcome extends string = "execution_pending" | "execution_unknown"> extends WriteBase {
+export interface Unresolved<Outcome extends string = "execution_pending" | "execution_unknown">
+  extends WriteBase {
   /** Tells the outcomes apart. */
   outcome: Outcome;
   /** Whatever identifiers are known, such as a `request_id`. */

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { integer, parseArguments } from "../arguments.js";
-import { type CallOptions, callback, milliseconds } from "../context.js";
-import { ConnectionError } from "../errors.js";
-import { randomId } from "../hash.js";
-import { sleep, throwIfStopped, withDeadline } from "../http/deadline.js";
+import { integer, parseArguments } from "../core/arguments.js";
+import { sleep, throwIfStopped, withDeadline } from "../core/deadline.js";
+import { ConnectionError } from "../core/errors.js";
+import { randomId } from "../core/hash.js";
+import { type CallOptions, callback, milliseconds } from "../http/call.js";
 import { backoffMs, isPassing, type Retrying } from "../http/retry.js";
 
 /** The two methods of the official MCP client that are used. */
@@ -40,7 +40,11 @@ const optionsSchema = z.strictObject({
   timeoutMs: z.optional(milliseconds),
   maxRetries: z._default(integer(0, 100), 2),
   idempotencyKey: z.optional(
-    z.string().check(z.regex(/^[!-~]{1,191}$/, "Must be 1 to 191 printable ASCII characters, without spaces")),
+    z
+      .string()
+      .check(
+        z.regex(/^[!-~]{1,191}$/, "Must be 1 to 191 printable ASCII characters, without spaces"),
+      ),
   ),
   onProgress: callback,
   resume: z.optional(z.unknown()),
@@ -69,22 +73,28 @@ export function poll<T>(
   what: string,
   look: (session: Session) => Promise<T | undefined>,
 ): Promise<T> {
-  return withDeadline(session, Number.isFinite(session.endsAt) ? undefined : DEFAULT_WAIT_MS, async (deadline) => {
-    try {
-      for (let looks = 0; ; looks++) {
-        const found = await look({ ...session, ...deadline, maxRetries: 0 }).catch((error: unknown) => {
-          if (!isPassing(error)) throw error;
+  return withDeadline(
+    session,
+    Number.isFinite(session.endsAt) ? undefined : DEFAULT_WAIT_MS,
+    async (deadline) => {
+      try {
+        for (let looks = 0; ; looks++) {
+          const found = await look({ ...session, ...deadline, maxRetries: 0 }).catch(
+            (error: unknown) => {
+              if (!isPassing(error)) throw error;
+            },
+          );
+          if (found !== undefined) return found;
+          await sleep(backoffMs(looks / 2), deadline.signal);
+        }
+      } catch (error) {
+        if (!(error instanceof ConnectionError)) throw error;
+        throw new ConnectionError(`Gave up waiting for ${what}.`, {
+          code: "wait_timeout",
+          charge: "possible",
+          next_step: "Wait for it again. Do not start it again.",
         });
-        if (found !== undefined) return found;
-        await sleep(backoffMs(looks / 2), deadline.signal);
       }
-    } catch (error) {
-      if (!(error instanceof ConnectionError)) throw error;
-      throw new ConnectionError(`Gave up waiting for ${what}.`, {
-        code: "wait_timeout",
-        charge: "possible",
-        next_step: "Wait for it again. Do not start it again.",
-      });
-    }
-  });
+    },
+  );
 }

@@ -1,6 +1,6 @@
-import { ApiError, annotate, toEvoLinkError } from "../errors.js";
-import { hashText } from "../hash.js";
-import type { JsonObject } from "../json.js";
+import { ApiError, annotate, toEvoLinkError } from "../core/errors.js";
+import { hashText } from "../core/hash.js";
+import type { JsonObject } from "../core/json.js";
 import { invoke, outcomeUnknown } from "./invoke.js";
 import type { Execution } from "./operations/account.js";
 import type { OperationInput, OperationName } from "./operations/index.js";
@@ -8,13 +8,21 @@ import type { Unresolved, WriteResult } from "./results.js";
 import { poll, type Session } from "./session.js";
 
 /** Reads `get_execution` until the write is no longer pending. */
-export async function settle(session: Session, { execution_id, idempotencyKey }: Unresolved): Promise<Execution> {
-  if (!execution_id) throw outcomeUnknown(idempotencyKey, "The service gave no execution_id to look up.");
+export async function settle(
+  session: Session,
+  { execution_id, idempotencyKey }: Unresolved,
+): Promise<Execution> {
+  if (!execution_id)
+    throw outcomeUnknown(idempotencyKey, "The service gave no execution_id to look up.");
   return poll(session, `execution ${execution_id}`, async (looking) => {
     const execution = await invoke(looking, "get_execution", { execution_id });
     return /^(pending|running|processing)$/.test(execution.status) ? undefined : execution;
   }).catch((error: unknown) => {
-    throw annotate(toEvoLinkError(error), { charge: "possible", retry: "same_id", client_request_id: idempotencyKey });
+    throw annotate(toEvoLinkError(error), {
+      charge: "possible",
+      retry: "same_id",
+      client_request_id: idempotencyKey,
+    });
   });
 }
 
@@ -28,9 +36,14 @@ export async function complete<N extends OperationName>(
   if (result.outcome === "completed") return { isFirst: true, facts: result.data };
   if (result.outcome === "replayed") return { isFirst: false, facts: result.receipt };
   const { status, receipt, id: _execution, ...identifiers } = await settle(session, result);
-  if (status === "completed") return { isFirst: false, facts: { ...identifiers, ...Object(receipt) } };
+  if (status === "completed")
+    return { isFirst: false, facts: { ...identifiers, ...Object(receipt) } };
   if (status !== "failed")
-    throw outcomeUnknown(session.key, `The service does not know how ${name} ended.`, result.execution_id);
+    throw outcomeUnknown(
+      session.key,
+      `The service does not know how ${name} ended.`,
+      result.execution_id,
+    );
   throw new ApiError(`${name} failed.`, {
     code: "execution_failed",
     status: 0,

@@ -1,17 +1,18 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { fromUint8Array, toUint8Array } from "js-base64";
-import { callBack } from "../context.js";
-import { annotate, EvoLinkError, invalid, toEvoLinkError } from "../errors.js";
+import { annotate, EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
+import { hashBlob, hashJson } from "../core/hash.js";
 import { typeOfBytes } from "../files/media-file.js";
-import { hashBlob, hashJson } from "../hash.js";
+import { callBack } from "../http/call.js";
 import { checkInput, invoke } from "./invoke.js";
 import { type AccountFile, CHUNK_BYTES, MAX_FILE_BYTES } from "./operations/files.js";
 import type { AccountOptions, Session } from "./session.js";
 import { complete, idIn, step } from "./settle.js";
 
 /** A file to upload. Its name defaults to a `File`'s own, and its type to the Blob's, else to what the bytes say. */
-export type LocalFile = Blob | Uint8Array | { data: Blob | Uint8Array; name?: string; mime_type?: string };
+export type LocalFile =
+  Blob | Uint8Array | { data: Blob | Uint8Array; name?: string; mime_type?: string };
 
 /** How far an upload has come. Plain JSON: pass the last one as `resume` to go on from there. */
 export interface UploadProgress {
@@ -51,10 +52,17 @@ export async function describeFile(file: LocalFile, path: string): Promise<Descr
     throw invalid(path, "Must be a Blob, bytes, or { data, name, mime_type }.");
   const size = data instanceof Blob ? data.size : data.byteLength;
   if (size === 0 || size > MAX_FILE_BYTES)
-    throw invalid(path, size === 0 ? "The file is empty." : "The file is larger than the limit of 250 MiB.");
+    throw invalid(
+      path,
+      size === 0 ? "The file is empty." : "The file is larger than the limit of 250 MiB.",
+    );
   const blob = data instanceof Blob ? data : new Blob([data as Uint8Array<ArrayBuffer>]);
   const type = mime_type ?? (blob.type || (await typeOfBytes(blob)) || "application/octet-stream");
-  const described = { name: name ?? `file.${/\/(?:x-)?(\w+)$/.exec(type)?.[1] ?? "bin"}`, mime_type: type, size };
+  const described = {
+    name: name ?? `file.${/\/(?:x-)?(\w+)$/.exec(type)?.[1] ?? "bin"}`,
+    mime_type: type,
+    size,
+  };
   checkInput("begin_upload", described);
   return { blob, ...described };
 }
@@ -66,11 +74,13 @@ export async function uploadFile(
   { resume, onProgress }: UploadOptions = {},
 ): Promise<AccountFile> {
   const digest = await hashBlob(blob);
-  if (resume && resume.sha256 !== digest) throw invalid("options.resume", "Belongs to an upload of other content.");
+  if (resume && resume.sha256 !== digest)
+    throw invalid("options.resume", "Belongs to an upload of other content.");
   const job = step(session, hashJson([digest, described]));
   try {
     const file_id =
-      resume?.file_id ?? idIn((await complete(step(job, "begin"), "begin_upload", described)).facts, "file_id");
+      resume?.file_id ??
+      idIn((await complete(step(job, "begin"), "begin_upload", described)).facts, "file_id");
     const chunks = Math.ceil(blob.size / CHUNK_BYTES);
     for (let index = resume?.chunks_sent ?? 0; ; index++) {
       await callBack("onProgress", onProgress, {
@@ -81,11 +91,22 @@ export async function uploadFile(
         chunks,
       });
       if (index >= chunks) break;
-      const bytes = new Uint8Array(await blob.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES).arrayBuffer());
-      await complete(step(job, `chunk-${index}`), "upload_chunk", { file_id, index, data: fromUint8Array(bytes) });
+      const bytes = new Uint8Array(
+        await blob.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES).arrayBuffer(),
+      );
+      await complete(step(job, `chunk-${index}`), "upload_chunk", {
+        file_id,
+        index,
+        data: fromUint8Array(bytes),
+      });
     }
-    const { isFirst, facts } = await complete(step(job, "finish"), "finish_upload", { file_id, sha256: digest });
-    const file = (isFirst ? facts : await invoke(session, "get_artifact", { file_id })) as AccountFile;
+    const { isFirst, facts } = await complete(step(job, "finish"), "finish_upload", {
+      file_id,
+      sha256: digest,
+    });
+    const file = (
+      isFirst ? facts : await invoke(session, "get_artifact", { file_id })
+    ) as AccountFile;
     checkDigest(file, digest);
     return file;
   } catch (error) {

@@ -1,5 +1,5 @@
-import type { CallOptions } from "../context.js";
-import { annotate, EvoLinkError, toEvoLinkError } from "../errors.js";
+import { annotate, EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import type { CallOptions } from "../http/call.js";
 import { invoke } from "./invoke.js";
 import type { OperationData, OperationInput } from "./operations/index.js";
 import type { Open } from "./operations/operation.js";
@@ -42,7 +42,10 @@ export async function waitForTask(session: Session, task_id: string): Promise<Op
     });
   } catch (thrown) {
     const error = toEvoLinkError(thrown);
-    throw annotate(error, { task_id, charge: /not_found|invalid_input/.test(error.code) ? "none" : "accepted" });
+    throw annotate(error, {
+      task_id,
+      charge: /not_found|invalid_input/.test(error.code) ? "none" : "accepted",
+    });
   }
 }
 
@@ -67,11 +70,17 @@ export async function startAction<
     confirmation_url: String(confirmation_url ?? ""),
     expires_at: String(expires_at ?? ""),
     wait: (options) =>
-      withSession(session.connection, { ...options, idempotencyKey }, (waiting) => finish(waiting, action_id)),
+      withSession(session.connection, { ...options, idempotencyKey }, (waiting) =>
+        finish(waiting, action_id),
+      ),
   };
 }
 
-export function awaitAction(session: Session, action_id: string, isEnough = SUCCEEDED): Promise<ActionState> {
+export function awaitAction(
+  session: Session,
+  action_id: string,
+  isEnough = SUCCEEDED,
+): Promise<ActionState> {
   return poll(session, `the approval of action ${action_id}`, async (looking) => {
     const action = await invoke(looking, "get_account_action", { action_id });
     if (FAILED.test(action.status))
@@ -90,8 +99,11 @@ export async function revealWhenApproved(
   await awaitAction(session, action_id, /^(approved|confirmed|completed|consumed)$/);
   const { isFirst, facts } = await complete(session, "reveal_api_key", { action_id });
   if (isFirst) return facts as OperationData<"reveal_api_key">;
-  throw new EvoLinkError("The key was already revealed under this action, and the service gives it only once.", {
-    code: "secret_already_revealed",
-    next_step: "Start a new reveal, and have it approved.",
-  });
+  throw new EvoLinkError(
+    "The key was already revealed under this action, and the service gives it only once.",
+    {
+      code: "secret_already_revealed",
+      next_step: "Start a new reveal, and have it approved.",
+    },
+  );
 }

@@ -1,4 +1,4 @@
-import { type CallOptions, type Context, runCall } from "../context.js";
+import { type CallOptions, type Context, runCall } from "../http/call.js";
 import { type Balance, readBalance } from "./balance.js";
 import { readUsage, type Usage, type UsageParams } from "./usage.js";
 

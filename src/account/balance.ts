@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { lenient } from "../arguments.js";
-import type { Call } from "../context.js";
+import { lenient } from "../core/arguments.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import { creditsOrNull, type Money, toMoney } from "../core/money.js";
+import type { Call } from "../http/call.js";
 import { requestJson } from "../http/request.js";
-import { isObject, type JsonObject } from "../json.js";
-import { creditsOrNull, type Money, toMoney } from "../money.js";
 
 /** The account's money, and the limits of the calling key. */
 export interface Balance {
@@ -46,7 +46,8 @@ export async function readBalance(call: Call): Promise<Balance> {
       spent: creditsOrNull(token.used_credits),
       unlimited,
       remaining: unlimited ? null : creditsOrNull(token.remaining_credits),
-      daily_limit: Number(token.daily_limit_credits) > 0 ? creditsOrNull(token.daily_limit_credits) : null,
+      daily_limit:
+        Number(token.daily_limit_credits) > 0 ? creditsOrNull(token.daily_limit_credits) : null,
       daily_spent: creditsOrNull(token.daily_used_credits),
       reset_timezone: typeof token.reset_timezone === "string" ? token.reset_timezone : null,
     },

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { integer, parseArguments } from "../arguments.js";
-import type { Call } from "../context.js";
-import { toEvoLinkError } from "../errors.js";
-import { type Money, sumMoney } from "../money.js";
+import { integer, parseArguments } from "../core/arguments.js";
+import { toEvoLinkError } from "../core/errors.js";
+import { type Money, sumMoney } from "../core/money.js";
+import type { Call } from "../http/call.js";
 import { type ListParams, listShape, readRows } from "../tasks/list.js";
 import type { Task } from "../tasks/task.js";
 import { toWindow } from "../tasks/time.js";
@@ -70,7 +70,8 @@ export async function readUsage(call: Call, given: UsageParams): Promise<Usage> 
   const as_of = new Date().toISOString();
   const { rows, coverage } = await scan(call, params, max_pages);
   const tasks = rows.filter(
-    ({ created_at }) => created_at !== null && created_at >= window.since && created_at <= window.until,
+    ({ created_at }) =>
+      created_at !== null && created_at >= window.since && created_at <= window.until,
   );
   const totals = sum(tasks);
   const by_model = groups(tasks, (task) => task.model ?? "unknown").map(([name, group]) => ({
@@ -107,8 +108,10 @@ async function scan(
   const rows = [...new Map(listed.map((row) => [row.id, row])).values()];
   const total_retained = pages.at(-1)?.total ?? 0;
   const malformed_rows =
-    pages.reduce((count, page) => count + page.malformed, 0) + rows.filter((row) => row.created_at === null).length;
-  const concurrent_change_detected = rows.length < listed.length || pages.some(({ total }) => total !== total_retained);
+    pages.reduce((count, page) => count + page.malformed, 0) +
+    rows.filter((row) => row.created_at === null).length;
+  const concurrent_change_detected =
+    rows.length < listed.length || pages.some(({ total }) => total !== total_retained);
   const coverage = {
     pages_scanned: pages.length,
     tasks_scanned: rows.length,
@@ -116,7 +119,8 @@ async function scan(
     malformed_rows,
     truncated: pages.at(-1)?.hasNext === true,
     concurrent_change_detected,
-    complete_for_retained_tasks: rows.length === total_retained && !concurrent_change_detected && malformed_rows === 0,
+    complete_for_retained_tasks:
+      rows.length === total_retained && !concurrent_change_detected && malformed_rows === 0,
     error,
   };
   return { rows, coverage };
@@ -134,5 +138,8 @@ function sum(tasks: Task[]): UsageTotals {
 }
 
 function groups(tasks: Task[], nameOf: (task: Task) => string): [string, Task[]][] {
-  return [...new Set(tasks.map(nameOf))].map((name) => [name, tasks.filter((task) => nameOf(task) === name)]);
+  return [...new Set(tasks.map(nameOf))].map((name) => [
+    name,
+    tasks.filter((task) => nameOf(task) === name),
+  ]);
 }

@@ -36,7 +36,13 @@ export async function scheduleBatch<T, R>(
   send: (item: T, index: number) => R | Promise<R>,
   options: ScheduleOptions<R> = {},
 ): Promise<BatchOutcome<R>[]> {
-  const { concurrency = 10, startWindowMs = 25_000, startedAt = Date.now(), signal, stopWhen } = options;
+  const {
+    concurrency = 10,
+    startWindowMs = 25_000,
+    startedAt = Date.now(),
+    signal,
+    stopWhen,
+  } = options;
   if (!(startWindowMs >= 0)) throw new TypeError("startWindowMs must be a number from 0 up.");
   let stopped = false;
 
@@ -51,7 +57,8 @@ export async function scheduleBatch<T, R>(
   return pLimit(concurrency).map(items, async (item, index): Promise<BatchOutcome<R>> => {
     if (stopped) return { index, status: "not_started", reason: "stopped" };
     if (signal?.aborted) return { index, status: "not_started", reason: "aborted" };
-    if (Date.now() - startedAt > startWindowMs) return { index, status: "not_started", reason: "window_closed" };
+    if (Date.now() - startedAt > startWindowMs)
+      return { index, status: "not_started", reason: "window_closed" };
     const outcome = await run(item, index);
     if (stopWhen?.(outcome)) stopped = true;
     return outcome;

@@ -1,5 +1,5 @@
-import type { JsonObject } from "../json.js";
-import type { ModelReference, ParameterReference } from "../reference.js";
+import type { JsonObject } from "../core/json.js";
+import type { ModelReference, ParameterReference } from "./reference.js";
 
 /** A field that carries a file or an earlier task. */
 export interface ReferenceInput {
@@ -27,16 +27,28 @@ export function flatten(
       [prefix + name, schema, required],
       ...flatten(schema.properties, `${prefix}${name}.`, required),
       ...flatten(schema.items?.properties, `${prefix}${name}[].`, required),
-      ...(schema.anyOf ?? []).flatMap((branch) => flatten(branch.properties, `${prefix}${name}.`, false)),
+      ...(schema.anyOf ?? []).flatMap((branch) =>
+        flatten(branch.properties, `${prefix}${name}.`, false),
+      ),
     ];
   });
 }
 
 export function referenceInputs(reference: ModelReference | undefined): ReferenceInput[] {
-  return flatten(reference?.params).flatMap(([field, { reference: kind, maxItems, media }, required]) => {
-    if (!kind) return [];
-    return [{ field, kind, required, ...(maxItems ? { max_items: maxItems } : {}), ...(media ? { media } : {}) }];
-  });
+  return flatten(reference?.params).flatMap(
+    ([field, { reference: kind, maxItems, media }, required]) => {
+      if (!kind) return [];
+      return [
+        {
+          field,
+          kind,
+          required,
+          ...(maxItems ? { max_items: maxItems } : {}),
+          ...(media ? { media } : {}),
+        },
+      ];
+    },
+  );
 }
 
 /** Standard JSON Schema for a parameter, or for a whole input. */

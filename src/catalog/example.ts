@@ -1,6 +1,6 @@
-import { type JsonObject, valueAt } from "../json.js";
-import type { ModelReference, ParameterReference } from "../reference.js";
+import { type JsonObject, valueAt } from "../core/json.js";
 import { checkRule } from "./input-rules.js";
+import type { ModelReference, ParameterReference } from "./reference.js";
 
 const TEXT = "A paper lighthouse on a calm sea at dawn";
 
@@ -17,12 +17,15 @@ export function exampleInput({ params, operations = [], rules = [] }: ModelRefer
   // A model that cannot start from text alone needs a file, even where no one field is required.
   const fileFields = Object.entries(params).filter(([, { reference }]) => reference);
   const needsFile =
-    !operations.some((name) => name.startsWith("text-")) && !fileFields.some(([, { required }]) => required);
+    !operations.some((name) => name.startsWith("text-")) &&
+    !fileFields.some(([, { required }]) => required);
   if (needsFile && fileFields[0]) wanted.add(fileFields[0][0]);
-  const build = (): JsonObject => sample({ type: "object", properties: params }, "", wanted) as JsonObject;
+  const build = (): JsonObject =>
+    sample({ type: "object", properties: params }, "", wanted) as JsonObject;
   for (const rule of rules) {
     const input = build();
-    for (const { path } of checkRule(rule, input)) if (valueAt(input, path) === undefined) wanted.add(path);
+    for (const { path } of checkRule(rule, input))
+      if (valueAt(input, path) === undefined) wanted.add(path);
   }
   return build();
 }
@@ -41,7 +44,9 @@ function sample(schema: ParameterReference, path: string, wanted: Set<string>): 
     }));
     const needed = members.filter(({ member, at }) => member.required || wanted.has(at));
     const chosen = needed.length > 0 ? needed : members.slice(0, 1);
-    return Object.fromEntries(chosen.map(({ name, member, at }) => [name, sample(member, at, wanted)]));
+    return Object.fromEntries(
+      chosen.map(({ name, member, at }) => [name, sample(member, at, wanted)]),
+    );
   }
   if (reference) return LINKS[reference];
   if (type === "boolean") return false;

@@ -1,5 +1,5 @@
-import { type JsonObject, valueAt } from "../json.js";
-import type { FieldTest, Finding, InputRule } from "../reference.js";
+import { type JsonObject, valueAt } from "../core/json.js";
+import type { FieldTest, Finding, InputRule } from "./reference.js";
 
 type Tests = Readonly<Record<string, FieldTest>>;
 
@@ -20,29 +20,46 @@ export function checkRule(
   input: JsonObject,
 ): Finding[] {
   const soft = from === "prose";
-  const given = (paths: readonly string[]): string[] => paths.filter((path) => isGiven(valueAt(input, path)));
+  const given = (paths: readonly string[]): string[] =>
+    paths.filter((path) => isGiven(valueAt(input, path)));
   if (atLeastOne && given(atLeastOne).length === 0) {
-    return [{ path: atLeastOne[0] ?? "", message: `Give at least one of ${atLeastOne.join(", ")}.`, soft }];
+    return [
+      {
+        path: atLeastOne[0] ?? "",
+        message: `Give at least one of ${atLeastOne.join(", ")}.`,
+        soft,
+      },
+    ];
   }
   const second = atMostOne && given(atMostOne)[1];
-  if (second) return [{ path: second, message: `Give at most one of ${atMostOne.join(", ")}.`, soft }];
+  if (second)
+    return [{ path: second, message: `Give at most one of ${atMostOne.join(", ")}.`, soft }];
 
-  if (!Object.entries(when).every(([path, test]) => passes(test, valueAt(input, path), false))) return [];
+  if (!Object.entries(when).every(([path, test]) => passes(test, valueAt(input, path), false)))
+    return [];
   return Object.entries(then)
     .filter(([path, test]) => !passes(test, valueAt(input, path), true))
-    .map(([path, test]) => ({ path, message: `Must be ${describe(test)}${describeCondition(when)}.`, soft }));
+    .map(([path, test]) => ({
+      path,
+      message: `Must be ${describe(test)}${describeCondition(when)}.`,
+      soft,
+    }));
 }
 
 /** `otherwise` is the verdict on a value that a test cannot measure: an absent one, or a word where a number is tested. */
 function passes(test: FieldTest, value: unknown, otherwise: boolean): boolean {
   if (value === undefined) return test.present === undefined ? otherwise : !test.present;
-  if (test.present === false || test.in?.includes(value) === false || test.notIn?.includes(value)) return false;
+  if (test.present === false || test.in?.includes(value) === false || test.notIn?.includes(value))
+    return false;
   const length = Array.isArray(value) || typeof value === "string" ? value.length : undefined;
   const within = (size: unknown, least?: number, most?: number): boolean => {
     if (least === undefined && most === undefined) return true;
     return typeof size === "number" ? size >= (least ?? size) && size <= (most ?? size) : otherwise;
   };
-  return within(value, test.min, test.max) && within(length, test.minItems, test.maxItems ?? test.maxLength);
+  return (
+    within(value, test.min, test.max) &&
+    within(length, test.minItems, test.maxItems ?? test.maxLength)
+  );
 }
 
 function isGiven(value: unknown): boolean {

@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { isObject } from "../json.js";
-import { MEDIA_TYPES, type ModelReference } from "../reference.js";
+import { isObject } from "../core/json.js";
 import audio from "./data/audio.json" with { type: "json" };
 import image from "./data/image.json" with { type: "json" };
 import video from "./data/video.json" with { type: "json" };
+import { MEDIA_TYPES, type ModelReference } from "./reference.js";
 
 /** The edition of EvoLink's manual that the bundled references follow. */
 export const REFERENCES_VERSION = "2026-11";

@@ -1,7 +1,12 @@
-import { unknownName } from "../arguments.js";
-import { isObject, type JsonObject, own } from "../json.js";
-import { type Finding, type ModelReference, type ParameterReference, PENDING_FILE } from "../reference.js";
+import { unknownName } from "../core/arguments.js";
+import { isObject, type JsonObject, own } from "../core/json.js";
 import { checkRule } from "./input-rules.js";
+import {
+  type Finding,
+  type ModelReference,
+  type ParameterReference,
+  PENDING_FILE,
+} from "./reference.js";
 
 type Keyword = keyof ParameterReference;
 type Check = (schema: ParameterReference, value: unknown) => string | false;
@@ -20,10 +25,19 @@ const TYPES: Record<string, (value: unknown) => boolean> = {
 const CHECKS: [Keyword, Check][] = [
   [
     "enum",
-    ({ enum: allowed }, value) => allowed?.includes(value) === false && `one of ${list(allowed)}, not ${shown(value)}`,
+    ({ enum: allowed }, value) =>
+      allowed?.includes(value) === false && `one of ${list(allowed)}, not ${shown(value)}`,
   ],
-  ["minimum", ({ minimum = 0 }, value) => typeof value === "number" && value < minimum && `at least ${minimum}`],
-  ["maximum", ({ maximum = 0 }, value) => typeof value === "number" && value > maximum && `at most ${maximum}`],
+  [
+    "minimum",
+    ({ minimum = 0 }, value) =>
+      typeof value === "number" && value < minimum && `at least ${minimum}`,
+  ],
+  [
+    "maximum",
+    ({ maximum = 0 }, value) =>
+      typeof value === "number" && value > maximum && `at most ${maximum}`,
+  ],
   [
     "minLength",
     ({ minLength = 0 }, value) =>
@@ -41,26 +55,39 @@ const CHECKS: [Keyword, Check][] = [
   ],
   [
     "minItems",
-    ({ minItems = 0 }, value) => Array.isArray(value) && value.length < minItems && `a list of at least ${minItems}`,
+    ({ minItems = 0 }, value) =>
+      Array.isArray(value) && value.length < minItems && `a list of at least ${minItems}`,
   ],
   [
     "maxItems",
-    ({ maxItems = 0 }, value) => Array.isArray(value) && value.length > maxItems && `a list of at most ${maxItems}`,
+    ({ maxItems = 0 }, value) =>
+      Array.isArray(value) && value.length > maxItems && `a list of at most ${maxItems}`,
   ],
 ];
 
 /** Everything about an input that breaches its model's reference. What the manual says only in prose is `soft`. */
-export function validateInput({ params, rules = [] }: ModelReference, input: JsonObject): Finding[] {
+export function validateInput(
+  { params, rules = [] }: ModelReference,
+  input: JsonObject,
+): Finding[] {
   return [...checkMembers(params, input, ""), ...rules.flatMap((rule) => checkRule(rule, input))];
 }
 
-function checkMembers(properties: ModelReference["params"], object: JsonObject, prefix: string): Finding[] {
+function checkMembers(
+  properties: ModelReference["params"],
+  object: JsonObject,
+  prefix: string,
+): Finding[] {
   const findings: Finding[] = [];
   for (const [name, schema] of Object.entries(properties)) {
     const value = own(object, name);
     if (value !== undefined) findings.push(...checkValue(schema, value, prefix + name));
     else if (schema.required)
-      findings.push({ path: prefix + name, message: "Is required.", soft: isSoft(schema, "required") });
+      findings.push({
+        path: prefix + name,
+        message: "Is required.",
+        soft: isSoft(schema, "required"),
+      });
   }
   for (const name of Object.keys(object)) {
     if (!own(properties, name)) findings.push(misplaced(properties, prefix + name, name));
@@ -69,7 +96,8 @@ function checkMembers(properties: ModelReference["params"], object: JsonObject, 
 }
 
 function misplaced(properties: ModelReference["params"], path: string, name: string): Finding {
-  if (!own(properties.model_params?.properties, name)) return unknownName(path, name, Object.keys(properties));
+  if (!own(properties.model_params?.properties, name))
+    return unknownName(path, name, Object.keys(properties));
   return { path, message: `Belongs in model_params.`, suggestion: `model_params.${name}` };
 }
 
@@ -87,20 +115,32 @@ function checkValue(schema: ParameterReference, value: unknown, path: string): F
   for (const [keyword, check] of CHECKS) {
     const demand = schema[keyword] !== undefined && check(schema, value);
     if (demand)
-      findings.push({ path, message: `Must be ${demand}.`, soft: isSoft(schema, keyword), ...allowedOf(schema) });
+      findings.push({
+        path,
+        message: `Must be ${demand}.`,
+        soft: isSoft(schema, keyword),
+        ...allowedOf(schema),
+      });
   }
   if (schema.anyOf) findings.push(...checkBranches(schema, value, path));
-  if (schema.properties && isObject(value)) findings.push(...checkMembers(schema.properties, value, `${path}.`));
+  if (schema.properties && isObject(value))
+    findings.push(...checkMembers(schema.properties, value, `${path}.`));
   if (!schema.items || !Array.isArray(value)) return findings;
   const items = { reference: schema.reference, ...schema.items };
-  return findings.concat(value.flatMap((item, index) => checkValue(items, item, `${path}[${index}]`)));
+  return findings.concat(
+    value.flatMap((item, index) => checkValue(items, item, `${path}[${index}]`)),
+  );
 }
 
 function checkBranches(schema: ParameterReference, value: unknown, path: string): Finding[] {
   const branches = schema.anyOf ?? [];
-  const results = branches.filter((branch) => hasType(branch, value)).map((branch) => checkValue(branch, value, path));
+  const results = branches
+    .filter((branch) => hasType(branch, value))
+    .map((branch) => checkValue(branch, value, path));
   if (results.some((findings) => findings.length === 0)) return [];
-  const soft = isSoft(schema, "anyOf") || results.some((findings) => findings.every((finding) => finding.soft));
+  const soft =
+    isSoft(schema, "anyOf") ||
+    results.some((findings) => findings.every((finding) => finding.soft));
   return [
     {
       path,
@@ -111,7 +151,14 @@ function checkBranches(schema: ParameterReference, value: unknown, path: string)
   ];
 }
 
-function describeBranch({ type, enum: allowed, minimum, maximum, pattern, properties }: ParameterReference): string {
+function describeBranch({
+  type,
+  enum: allowed,
+  minimum,
+  maximum,
+  pattern,
+  properties,
+}: ParameterReference): string {
   if (allowed) return list(allowed);
   if (pattern) return `of the form ${pattern}`;
   if (properties) return `an object with ${Object.keys(properties).join(", ")}`;

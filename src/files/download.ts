@@ -1,8 +1,8 @@
-import type { Call } from "../context.js";
-import { ApiError, invalid } from "../errors.js";
+import { unlessStopped, withDeadline } from "../core/deadline.js";
+import { ApiError, invalid } from "../core/errors.js";
 import { open, READ_TIMEOUT_MS, toConnectionError, USER_AGENT } from "../http/attempt.js";
 import { discard } from "../http/body.js";
-import { unlessStopped, withDeadline } from "../http/deadline.js";
+import type { Call } from "../http/call.js";
 import { withRetries } from "../http/retry.js";
 import { parseUrl } from "../http/urls.js";
 
@@ -42,8 +42,12 @@ export async function download(
 
   const headers = new Headers(response.headers);
   // fetch has already decoded the body, so these would describe other bytes.
-  if (headers.has("content-encoding")) for (const name of ["content-encoding", "content-length"]) headers.delete(name);
-  return new Response(response.body && guard(response.body, step), { status: response.status, headers });
+  if (headers.has("content-encoding"))
+    for (const name of ["content-encoding", "content-length"]) headers.delete(name);
+  return new Response(response.body && guard(response.body, step), {
+    status: response.status,
+    headers,
+  });
 }
 
 function guard(body: ReadableStream<Uint8Array>, step: Step): ReadableStream<Uint8Array> {

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { lenient } from "../arguments.js";
-import { type Call, isOAuth } from "../context.js";
-import { ApiError } from "../errors.js";
+import { lenient } from "../core/arguments.js";
+import { ApiError } from "../core/errors.js";
 import type { HttpRequest } from "../http/attempt.js";
+import { type Call, isOAuth } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
 import { requestJson } from "../http/request.js";
 import { segment } from "../http/urls.js";
@@ -25,7 +25,8 @@ export interface UploadedFile {
 
 /** What the files host knows of an upload. Only `done` proves anything. */
 export type UploadReceipt =
-  { upload_id: string; state: "done"; file: UploadedFile } | { upload_id: string; state: "outcome_unknown" };
+  | { upload_id: string; state: "done"; file: UploadedFile }
+  | { upload_id: string; state: "outcome_unknown" };
 
 export const fileSchema: z.ZodMiniType<UploadedFile> = z.looseObject({
   file_url: z.string().check(z.minLength(1)),
@@ -36,7 +37,11 @@ export const fileSchema: z.ZodMiniType<UploadedFile> = z.looseObject({
   expires_at: lenient(z.string()),
 });
 
-const receiptSchema = z.object({ state: z.string(), result_verified: lenient(z.boolean()), file: lenient(fileSchema) });
+const receiptSchema = z.object({
+  state: z.string(),
+  result_verified: lenient(z.boolean()),
+  file: lenient(fileSchema),
+});
 
 /** A request to the files host, and the `data` of its answer. An OAuth token never goes there; an upload token does. */
 export async function requestFiles<T>(
@@ -53,7 +58,9 @@ export async function requestFiles<T>(
 
 export async function readReceipt(call: Call, upload_id: string): Promise<UploadReceipt> {
   const read = (key?: string): Promise<z.output<typeof receiptSchema>> =>
-    requestFiles(call, `upload-receipts/${segment(upload_id, "upload_id")}`, receiptSchema, { key });
+    requestFiles(call, `upload-receipts/${segment(upload_id, "upload_id")}`, receiptSchema, {
+      key,
+    });
   try {
     // Whether an API key may read receipts, or needs an upload token for it, is not documented.
     const { state, result_verified, file } = await read().catch(async (error: unknown) => {
@@ -70,8 +77,13 @@ export async function readReceipt(call: Call, upload_id: string): Promise<Upload
 
 async function uploadToken(call: Call): Promise<string> {
   const schema = z.object({ upload_token: z.string().check(z.regex(/^[!-~]+$/)) });
-  return (await requestJson(call, { method: "POST", url: `${call.baseUrl}/v1/files/upload-token` }, schema))
-    .upload_token;
+  return (
+    await requestJson(
+      call,
+      { method: "POST", url: `${call.baseUrl}/v1/files/upload-token` },
+      schema,
+    )
+  ).upload_token;
 }
 
 function hasStatus(error: unknown, ...statuses: number[]): boolean {

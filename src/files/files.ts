@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
-import { integer, lenient, parseArguments, text } from "../arguments.js";
-import { type CallOptions, type Context, runCall } from "../context.js";
+import { integer, lenient, parseArguments, text } from "../core/arguments.js";
+import { type CallOptions, type Context, runCall } from "../http/call.js";
 import { withQuery } from "../http/request.js";
 import { segment } from "../http/urls.js";
 import { download } from "./download.js";
@@ -12,7 +12,12 @@ export interface FileList {
   /** How many there are in all. */
   total: number | null;
   /** This page. */
-  files: { file_id: string; file_name: string | null; file_size: number | null; upload_time: string | null }[];
+  files: {
+    file_id: string;
+    file_name: string | null;
+    file_size: number | null;
+    upload_time: string | null;
+  }[];
 }
 
 /** How many files the account may keep. Uploads fail once none remain. */
@@ -25,7 +30,10 @@ export interface FileQuota {
   remain_files: number;
 }
 
-const pageSchema = z.strictObject({ page: z._default(integer(1), 1), page_size: z._default(integer(1, 100), 20) });
+const pageSchema = z.strictObject({
+  page: z._default(integer(1), 1),
+  page_size: z._default(integer(1, 100), 20),
+});
 
 const listedFile = z.looseObject({
   file_id: z.string(),
@@ -34,7 +42,11 @@ const listedFile = z.looseObject({
   upload_time: lenient(z.string()),
 });
 const listSchema = z.object({ total: lenient(z.number()), files: z.nullish(z.array(listedFile)) });
-const quotaSchema = z.looseObject({ used_files: z.number(), max_files: z.number(), remain_files: z.number() });
+const quotaSchema = z.looseObject({
+  used_files: z.number(),
+  max_files: z.number(),
+  remain_files: z.number(),
+});
 
 /** Reference files in, results out. None of it is billed. */
 export class Files {
@@ -46,7 +58,11 @@ export class Files {
   }
 
   /** Stores a JPEG, PNG, GIF, WebP, audio or video file of up to 95 MiB, for about 72 hours. A stream is read into memory first. */
-  upload(source: UploadSource, params: UploadParams = {}, options?: CallOptions): Promise<UploadedFile> {
+  upload(
+    source: UploadSource,
+    params: UploadParams = {},
+    options?: CallOptions,
+  ): Promise<UploadedFile> {
     return runCall(this.#context, options, (call) => upload(call, source, params));
   }
 
@@ -58,10 +74,17 @@ export class Files {
   }
 
   /** Lists uploads, 20 a page by default and at most 100. */
-  list(params: { page?: number; page_size?: number } = {}, options?: CallOptions): Promise<FileList> {
+  list(
+    params: { page?: number; page_size?: number } = {},
+    options?: CallOptions,
+  ): Promise<FileList> {
     return runCall(this.#context, options, async (call) => {
       const { page, page_size } = parseArguments(pageSchema, params);
-      const { total, files } = await requestFiles(call, withQuery("list", { page, pageSize: page_size }), listSchema);
+      const { total, files } = await requestFiles(
+        call,
+        withQuery("list", { page, pageSize: page_size }),
+        listSchema,
+      );
       return { total, files: files ?? [] };
     });
   }

@@ -1,11 +1,11 @@
 import pLimit from "p-limit";
-import type { Call } from "../context.js";
-import { invalid } from "../errors.js";
-import { hashBlob } from "../hash.js";
-import { unlessStopped } from "../http/deadline.js";
-import type { JsonObject } from "../json.js";
-import { inputPath, inputsOf, type OrderRequest } from "../pricing/order.js";
-import { PENDING_FILE } from "../reference.js";
+import { PENDING_FILE } from "../catalog/reference.js";
+import { unlessStopped } from "../core/deadline.js";
+import { invalid } from "../core/errors.js";
+import { hashBlob } from "../core/hash.js";
+import type { JsonObject } from "../core/json.js";
+import type { Call } from "../http/call.js";
+import { inputPath, inputsOf, type OrderRequest } from "../pricing/engine/order.js";
 import { asBlob, type MediaFile, toMediaFile } from "./media-file.js";
 import { uploadFile } from "./upload.js";
 
@@ -33,7 +33,9 @@ export async function freezeInputs<R extends OrderRequest>(
     if (blob) found.set(value, { blob, path });
     return found.has(value) ? value : toJsonLeaf(value, path);
   };
-  let inputs = inputsOf(request).map((input, index) => mapInput(input, noteFile, inputPath(isBatch, index)));
+  let inputs = inputsOf(request).map((input, index) =>
+    mapInput(input, noteFile, inputPath(isBatch, index)),
+  );
 
   const files: InputFiles = new Map();
   for (const entry of found.values()) {
@@ -41,7 +43,8 @@ export async function freezeInputs<R extends OrderRequest>(
     entry.link = `${PENDING_FILE}${await unlessStopped(hashBlob(file.blob), signal)}.${file.extension}`;
     files.set(entry.link, file);
   }
-  if (files.size > 0) inputs = inputs.map((input) => mapInput(input, (value) => found.get(value)?.link ?? value));
+  if (files.size > 0)
+    inputs = inputs.map((input) => mapInput(input, (value) => found.get(value)?.link ?? value));
   return { request: isBatch ? { ...request, inputs } : { ...request, input: inputs[0] }, files };
 }
 
@@ -64,20 +67,34 @@ export function createUploader(files: InputFiles): Uploader {
     mapInput(input, (value) => {
       const link = String(value);
       const file = files.get(link);
-      if (file) pending.push((uploads.get(link) ?? start(call, link, file)).then((url) => urls.set(link, url)));
+      if (file)
+        pending.push(
+          (uploads.get(link) ?? start(call, link, file)).then((url) => urls.set(link, url)),
+        );
     });
     await Promise.all(pending);
     return mapInput(input, (value) => urls.get(value) ?? value);
   };
 }
 
-function mapInput(input: JsonObject, change: (leaf: unknown, path: string) => unknown, root = "input"): JsonObject {
+function mapInput(
+  input: JsonObject,
+  change: (leaf: unknown, path: string) => unknown,
+  root = "input",
+): JsonObject {
   const visit = (value: unknown, path: string, depth: number): unknown => {
-    if (depth > MAX_DEPTH) throw invalid(root, `Is nested deeper than ${MAX_DEPTH} levels, or holds itself.`);
-    if (Array.isArray(value)) return Array.from(value, (item, index) => visit(item, `${path}[${index}]`, depth + 1));
-    if (Object.prototype.toString.call(value) !== "[object Object]" || value instanceof URL) return change(value, path);
-    const members = Object.entries(value as JsonObject).filter(([, member]) => member !== undefined);
-    return Object.fromEntries(members.map(([name, member]) => [name, visit(member, `${path}.${name}`, depth + 1)]));
+    if (depth > MAX_DEPTH)
+      throw invalid(root, `Is nested deeper than ${MAX_DEPTH} levels, or holds itself.`);
+    if (Array.isArray(value))
+      return Array.from(value, (item, index) => visit(item, `${path}[${index}]`, depth + 1));
+    if (Object.prototype.toString.call(value) !== "[object Object]" || value instanceof URL)
+      return change(value, path);
+    const members = Object.entries(value as JsonObject).filter(
+      ([, member]) => member !== undefined,
+    );
+    return Object.fromEntries(
+      members.map(([name, member]) => [name, visit(member, `${path}.${name}`, depth + 1)]),
+    );
   };
   return visit(input, root, 0) as JsonObject;
 }
@@ -86,8 +103,16 @@ function toJsonLeaf(value: unknown, path: string): unknown {
   if (value instanceof URL) return value.href;
   if (typeof value === "string" && value.startsWith(PENDING_FILE))
     throw invalid(path, "Stands for a file. Pass the file itself.");
-  if (value === null || typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)) return value;
+  if (
+    value === null ||
+    typeof value === "string" ||
+    typeof value === "boolean" ||
+    Number.isFinite(value)
+  )
+    return value;
   const kind =
-    typeof value === "object" ? Object.prototype.toString.call(value).slice(8, -1) : String(value).slice(0, 40);
+    typeof value === "object"
+      ? Object.prototype.toString.call(value).slice(8, -1)
+      : String(value).slice(0, 40);
   throw invalid(path, `Must be JSON data, a Blob or bytes, not ${kind}.`);
 }

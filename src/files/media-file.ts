@@ -1,5 +1,5 @@
-import { invalid } from "../errors.js";
-import { own } from "../json.js";
+import { invalid } from "../core/errors.js";
+import { own } from "../core/json.js";
 
 /** A file that the files host takes. `blob.type` is its media type. */
 export interface MediaFile {
@@ -69,7 +69,8 @@ export function decodedSize(base64: string): number {
 }
 
 export function checkSize(bytes: number, path: string): void {
-  if (bytes > MAX_UPLOAD_BYTES) throw invalid(path, "The file is larger than the limit of 95 MiB.", "file_too_large");
+  if (bytes > MAX_UPLOAD_BYTES)
+    throw invalid(path, "The file is larger than the limit of 95 MiB.", "file_too_large");
   if (bytes === 0) throw invalid(path, "The file is empty.");
 }
 
@@ -83,10 +84,17 @@ export async function typeOfBytes(blob: Blob): Promise<string | undefined> {
 }
 
 /** Settles a file's type: an explicit one, else what its bytes say, else the Blob's own label. */
-export async function toMediaFile(blob: Blob, path: string, explicitType?: string): Promise<MediaFile> {
+export async function toMediaFile(
+  blob: Blob,
+  path: string,
+  explicitType?: string,
+): Promise<MediaFile> {
   checkSize(blob.size, path);
   const labelled = explicitType ?? (await typeOfBytes(blob)) ?? blob.type;
-  const type = (labelled.split(";")[0] ?? "").trim().toLowerCase().replace("image/jpg", "image/jpeg");
+  const type = (labelled.split(";")[0] ?? "")
+    .trim()
+    .toLowerCase()
+    .replace("image/jpg", "image/jpeg");
   if (!/^(image\/(jpeg|png|gif|webp)|(audio|video)\/[\w.+-]+)$/.test(type)) {
     const found = type ? `is ${type}` : "has no recognisable type (files.upload takes a mime_type)";
     throw invalid(

@@ -1,18 +1,26 @@
 import { isValid, toUint8Array } from "js-base64";
 import * as z from "zod/mini";
-import { parseArguments, text } from "../arguments.js";
-import { type Call, isOAuth } from "../context.js";
-import { invalid, isEvoLinkError, messageOf } from "../errors.js";
-import { randomId } from "../hash.js";
+import { parseArguments, text } from "../core/arguments.js";
+import { invalid, isEvoLinkError, messageOf } from "../core/errors.js";
+import { randomId } from "../core/hash.js";
 import { readBytes } from "../http/body.js";
+import { type Call, isOAuth } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
 import { isPassing, withRetries } from "../http/retry.js";
 import { publicUrlFault } from "../http/urls.js";
 import { fileSchema, readReceipt, requestFiles, type UploadedFile } from "./files-host.js";
-import { asBlob, checkSize, decodedSize, MAX_UPLOAD_BYTES, type MediaFile, toMediaFile } from "./media-file.js";
+import {
+  asBlob,
+  checkSize,
+  decodedSize,
+  MAX_UPLOAD_BYTES,
+  type MediaFile,
+  toMediaFile,
+} from "./media-file.js";
 
 /** A file's content, a public URL for the service to fetch, or a base64 data URL. */
-export type UploadSource = Blob | Uint8Array | ArrayBuffer | ReadableStream<Uint8Array> | URL | string;
+export type UploadSource =
+  Blob | Uint8Array | ArrayBuffer | ReadableStream<Uint8Array> | URL | string;
 
 /** How to store an upload. */
 export interface UploadParams {
@@ -30,21 +38,35 @@ const UPLOAD_TIMEOUT_MS = 900_000;
 
 export const uploadParamsSchema = z.strictObject({
   file_name: z.optional(
-    text(1, 255).check(z.regex(/^(?!\.+$)[^/\\\p{Cc}]+$/u, "Must be a plain name, without folders")),
+    text(1, 255).check(
+      z.regex(/^(?!\.+$)[^/\\\p{Cc}]+$/u, "Must be a plain name, without folders"),
+    ),
   ),
   mime_type: z.optional(text(1, 255)),
   upload_path: z.optional(
-    text(1, 256).check(z.regex(/^(?!\/|\w:|.*\.\.)[^\\\p{Cc}]+$/u, "Must be a relative folder, without ..")),
+    text(1, 256).check(
+      z.regex(/^(?!\/|\w:|.*\.\.)[^\\\p{Cc}]+$/u, "Must be a relative folder, without .."),
+    ),
   ),
   upload_id: z.optional(
-    z.string().check(z.regex(/^[A-Za-z0-9][\w-]{15,127}$/, "Must be 16 to 128 letters, digits, _ or -")),
+    z
+      .string()
+      .check(z.regex(/^[A-Za-z0-9][\w-]{15,127}$/, "Must be 16 to 128 letters, digits, _ or -")),
   ),
 });
 
-export async function upload(call: Call, source: UploadSource, given: UploadParams): Promise<UploadedFile> {
+export async function upload(
+  call: Call,
+  source: UploadSource,
+  given: UploadParams,
+): Promise<UploadedFile> {
   const params = parseArguments(uploadParamsSchema, given);
   if (typeof source !== "string" && !(source instanceof URL)) {
-    return uploadFile(call, await toMediaFile(await readSource(call, source), "source", params.mime_type), params);
+    return uploadFile(
+      call,
+      await toMediaFile(await readSource(call, source), "source", params.mime_type),
+      params,
+    );
   }
   const link = String(source).trim();
   if (/^data:/i.test(link)) return uploadDataUrl(call, link, params);
@@ -54,7 +76,11 @@ export async function upload(call: Call, source: UploadSource, given: UploadPara
 }
 
 /** Sends the whole file on every attempt. After a lost answer it first asks for the receipt, which may spare that. */
-export function uploadFile(call: Call, { blob, extension }: MediaFile, params: UploadParams): Promise<UploadedFile> {
+export function uploadFile(
+  call: Call,
+  { blob, extension }: MediaFile,
+  params: UploadParams,
+): Promise<UploadedFile> {
   const { upload_id = randomId(), file_name = `${randomId()}.${extension}`, upload_path } = params;
   const once = { ...call, maxRetries: 0 };
   return withRetries(call, async () => {
@@ -71,7 +97,9 @@ export function uploadFile(call: Call, { blob, extension }: MediaFile, params: U
     try {
       return await requestFiles(once, "upload/stream", fileSchema, request);
     } catch (error) {
-      const receipt = isPassing(error) ? await readReceipt(once, upload_id).catch(() => undefined) : undefined;
+      const receipt = isPassing(error)
+        ? await readReceipt(once, upload_id).catch(() => undefined)
+        : undefined;
       if (receipt?.state === "done") return receipt.file;
       throw error;
     }
@@ -83,25 +111,43 @@ async function readSource(call: Call, source: Exclude<UploadSource, string | URL
   if (blob) return blob;
   if (!("getReader" in Object(source)))
     throw invalid("source", "Must be a Blob, bytes, a web ReadableStream, a URL or a data URL.");
-  const pieces = await readBytes(source as ReadableStream<Uint8Array>, MAX_UPLOAD_BYTES, call.signal).catch(
-    (error: unknown) => {
-      throw isEvoLinkError(error) ? error : invalid("source", `The stream failed: ${messageOf(error)}`);
-    },
-  );
+  const pieces = await readBytes(
+    source as ReadableStream<Uint8Array>,
+    MAX_UPLOAD_BYTES,
+    call.signal,
+  ).catch((error: unknown) => {
+    throw isEvoLinkError(error)
+      ? error
+      : invalid("source", `The stream failed: ${messageOf(error)}`);
+  });
   if (!pieces) checkSize(Number.POSITIVE_INFINITY, "source");
   return new Blob(pieces);
 }
 
-async function uploadDataUrl(call: Call, link: string, params: UploadParams): Promise<UploadedFile> {
+async function uploadDataUrl(
+  call: Call,
+  link: string,
+  params: UploadParams,
+): Promise<UploadedFile> {
   const [header, type = ""] = /^data:([^,]*);base64,/i.exec(link) ?? [];
   if (!header) throw invalid("source", "A data URL must be in base64.");
   const base64 = link.slice(header.length).replace(/\s/g, "");
   checkSize(decodedSize(base64), "source");
   if (!isValid(base64)) throw invalid("source", "The data is not valid base64.");
-  const file = await toMediaFile(new Blob([toUint8Array(base64)], { type }), "source", params.mime_type);
+  const file = await toMediaFile(
+    new Blob([toUint8Array(base64)], { type }),
+    "source",
+    params.mime_type,
+  );
   // Upload tokens and receipts are only known to work on the stream route.
-  if (params.upload_id || isOAuth(call, await requireKey(call))) return uploadFile(call, file, params);
-  return uploadJson(call, "base64", { base64_data: `data:${file.blob.type};base64,${base64}` }, params);
+  if (params.upload_id || isOAuth(call, await requireKey(call)))
+    return uploadFile(call, file, params);
+  return uploadJson(
+    call,
+    "base64",
+    { base64_data: `data:${file.blob.type};base64,${base64}` },
+    params,
+  );
 }
 
 function uploadJson(
@@ -111,5 +157,9 @@ function uploadJson(
   { file_name, upload_path }: UploadParams,
 ): Promise<UploadedFile> {
   const body = JSON.stringify({ ...content, file_name, upload_path });
-  return requestFiles(call, `upload/${route}`, fileSchema, { method: "POST", body, timeoutMs: UPLOAD_TIMEOUT_MS });
+  return requestFiles(call, `upload/${route}`, fileSchema, {
+    method: "POST",
+    body,
+    timeoutMs: UPLOAD_TIMEOUT_MS,
+  });
 }

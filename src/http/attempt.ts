@@ -1,9 +1,9 @@
 import ky from "ky";
-import { ConnectionError, isEvoLinkError, messageOf } from "../errors.js";
-import { isObject, parseJson } from "../json.js";
+import { throwIfStopped, unlessStopped, withDeadline } from "../core/deadline.js";
+import { ConnectionError, isEvoLinkError, messageOf } from "../core/errors.js";
+import { isObject, parseJson } from "../core/json.js";
 import { readText } from "./body.js";
 import type { Fetch, Line } from "./connection.js";
-import { throwIfStopped, unlessStopped, withDeadline } from "./deadline.js";
 
 export interface HttpRequest {
   url: string;
@@ -39,7 +39,8 @@ const NEVER_CONNECTED =
 /** One request and its whole answer, within the attempt's time. Any status is an answer; no answer throws. */
 export function attempt(line: Line, request: HttpRequest): Promise<Answer> {
   const { url, method = "GET", key, body, maxBytes = MAX_BYTES } = request;
-  const redact = (text: string): string => (key && key.length >= 8 ? text.replaceAll(key, "[redacted]") : text);
+  const redact = (text: string): string =>
+    key && key.length >= 8 ? text.replaceAll(key, "[redacted]") : text;
   const headers: Record<string, string> = {
     accept: "application/json",
     "user-agent": USER_AGENT,
@@ -49,15 +50,31 @@ export function attempt(line: Line, request: HttpRequest): Promise<Answer> {
   if (key) headers.authorization = `Bearer ${key}`;
   if (typeof body === "string") headers["content-type"] = "application/json";
 
-  return withDeadline(line, line.requestTimeoutMs ?? request.timeoutMs ?? READ_TIMEOUT_MS, async ({ signal }) => {
-    try {
-      const response = await open(line, url, { method, headers, body, redirect: "manual", signal });
-      const text = await readText(response.body, maxBytes, signal);
-      return { status: response.status, headers: response.headers, text, json: parseJson(text ?? ""), redact };
-    } catch (error) {
-      throw toConnectionError(error, url, signal, redact);
-    }
-  });
+  return withDeadline(
+    line,
+    line.requestTimeoutMs ?? request.timeoutMs ?? READ_TIMEOUT_MS,
+    async ({ signal }) => {
+      try {
+        const response = await open(line, url, {
+          method,
+          headers,
+          body,
+          redirect: "manual",
+          signal,
+        });
+        const text = await readText(response.body, maxBytes, signal);
+        return {
+          status: response.status,
+          headers: response.headers,
+          text,
+          json: parseJson(text ?? ""),
+          redact,
+        };
+      } catch (error) {
+        throw toConnectionError(error, url, signal, redact);
+      }
+    },
+  );
 }
 
 /**
@@ -74,7 +91,8 @@ export function open(
   const send = line.fetch ?? globalThis.fetch;
   // The signal goes to fetch itself, because one that only a Request follows is lost to garbage collection.
   // `next` keeps Next.js from caching a poll; the standard `cache` option throws on older Workers.
-  const fetch: Fetch = (input, init) => send(input, { signal, next: { revalidate: 0 }, ...init } as RequestInit);
+  const fetch: Fetch = (input, init) =>
+    send(input, { signal, next: { revalidate: 0 }, ...init } as RequestInit);
   // ky would hold a second copy of an upload.
   const sent =
     options.body instanceof FormData
@@ -100,8 +118,11 @@ export function toConnectionError(
   if (isEvoLinkError(error)) return error;
   const reason = isObject(error) && isObject(error.cause) ? error.cause : error;
   const code = isObject(reason) && typeof reason.code === "string" ? reason.code : "";
-  return new ConnectionError(redact(`No answer from ${new URL(url).host}: ${messageOf(reason) || code}.`), {
-    code: NEVER_CONNECTED.test(code) ? "connection_failed" : "connection_lost",
-    next_step: "Check the network and try again.",
-  });
+  return new ConnectionError(
+    redact(`No answer from ${new URL(url).host}: ${messageOf(reason) || code}.`),
+    {
+      code: NEVER_CONNECTED.test(code) ? "connection_failed" : "connection_lost",
+      next_step: "Check the network and try again.",
+    },
+  );
 }

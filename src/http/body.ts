@@ -1,4 +1,4 @@
-import { unlessStopped } from "./deadline.js";
+import { unlessStopped } from "../core/deadline.js";
 
 /** Reads a stream whole. Gives `undefined` as soon as it runs past `maxBytes`. */
 export async function readBytes(
@@ -32,7 +32,9 @@ export async function readText(
 ): Promise<string | undefined> {
   const decoder = new TextDecoder();
   const pieces = stream ? await readBytes(stream, maxBytes, signal) : [];
-  return pieces?.map((piece, index) => decoder.decode(piece, { stream: index < pieces.length - 1 })).join("");
+  return pieces
+    ?.map((piece, index) => decoder.decode(piece, { stream: index < pieces.length - 1 }))
+    .join("");
 }
 
 /** Not awaited: if a wrapper has cloned the response, cancelling settles only when the clone is read too. */

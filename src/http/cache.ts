@@ -45,7 +45,12 @@ export class Cache {
         known?.etag ? { ...request, headers: { "if-none-match": known.etag } } : request,
       );
       if (answer.status === 304 && known) return { ...known, storedAt };
-      return { value: parse(answer), storedAt, etag: answer.headers.get("etag"), size: answer.text?.length ?? 0 };
+      return {
+        value: parse(answer),
+        storedAt,
+        etag: answer.headers.get("etag"),
+        size: answer.text?.length ?? 0,
+      };
     };
     const entry = await withRetries(line, load, request.longestPauseMs);
     this.#store(name, entry);

@@ -1,4 +1,4 @@
-import { own } from "../json.js";
+import { own } from "../core/json.js";
 
 export interface CodeMeaning {
   /**
@@ -22,7 +22,11 @@ const TABLE: [codes: string, meaning: CodeMeaning][] = [
   ],
   [
     "token_daily_quota_exceeded key_daily_quota_exhausted",
-    { key: "free", general: true, next_step: "Wait for the key's daily limit to reset, or raise it." },
+    {
+      key: "free",
+      general: true,
+      next_step: "Wait for the key's daily limit to reset, or raise it.",
+    },
   ],
   [
     "unauthorized invalid_token key_disabled key_expired user_disabled mcp_paused mcp_key_expired",
@@ -34,16 +38,27 @@ const TABLE: [codes: string, meaning: CodeMeaning][] = [
   ],
   [
     "mcp_service_unauthorized mcp_connection_required mcp_route_not_allowed mcp_channel_disabled",
-    { key: "free", general: true, next_step: "This route is closed to OAuth callers. Use an API key." },
+    {
+      key: "free",
+      general: true,
+      next_step: "This route is closed to OAuth callers. Use an API key.",
+    },
   ],
   [
     "rate_limit_exceeded mcp_token_invalid agent_session_unavailable mcp_connection_create_failed upload_token_rate_limited",
     { key: "free", next_step: "Wait a moment, then call again." },
   ],
-  ["invalid_workflow", { key: "free", general: true, next_step: "Correct the X-EvoLink-Workflow headers." }],
+  [
+    "invalid_workflow",
+    { key: "free", general: true, next_step: "Correct the X-EvoLink-Workflow headers." },
+  ],
   [
     "key_model_not_allowed model_access_denied ip_restricted",
-    { key: "kept", general: true, next_step: "Allow this model and address for the key, or choose another model." },
+    {
+      key: "kept",
+      general: true,
+      next_step: "Allow this model and address for the key, or choose another model.",
+    },
   ],
   [
     "invalid_request invalid_parameters invalid_parameter invalid_media_url",
@@ -75,7 +90,9 @@ const TABLE: [codes: string, meaning: CodeMeaning][] = [
   ],
 ];
 
-const MEANINGS = new Map(TABLE.flatMap(([codes, meaning]) => codes.split(" ").map((code) => [code, meaning] as const)));
+const MEANINGS = new Map(
+  TABLE.flatMap(([codes, meaning]) => codes.split(" ").map((code) => [code, meaning] as const)),
+);
 
 /** Codes for refusals that bring none: the files host's numbers, and bare statuses. */
 const NUMBERED: Record<string, string> = {

@@ -1,5 +1,5 @@
-import { EvoLinkError, invalid } from "../errors.js";
-import { type Deadline, unlessStopped } from "./deadline.js";
+import { type Deadline, unlessStopped } from "../core/deadline.js";
+import { EvoLinkError, invalid } from "../core/errors.js";
 
 /** A `fetch`, as the SDK calls it. */
 export type Fetch = (input: Request | string, init?: RequestInit) => Promise<Response>;
@@ -30,17 +30,27 @@ const KEY_FAULTS: [RegExp, string][] = [
 
 /** The credential as it is now, if there is one. */
 export async function currentKey({ apiKey, signal }: Line): Promise<string | undefined> {
-  const key = typeof apiKey === "function" ? await unlessStopped(callProvider(apiKey), signal) : apiKey;
+  const key =
+    typeof apiKey === "function" ? await unlessStopped(callProvider(apiKey), signal) : apiKey;
   const trimmed = key?.trim();
   const fault = trimmed && KEY_FAULTS.find(([pattern]) => pattern.test(trimmed));
-  if (fault) throw invalid("apiKey", `The API key (apiKey or EVOLINK_API_KEY) ${fault[1]}`, "invalid_api_key");
+  if (fault)
+    throw invalid(
+      "apiKey",
+      `The API key (apiKey or EVOLINK_API_KEY) ${fault[1]}`,
+      "invalid_api_key",
+    );
   return trimmed || undefined;
 }
 
 export async function requireKey(line: Line): Promise<string> {
   const key = await currentKey(line);
   if (!key)
-    throw invalid("apiKey", "This call needs an API key. Set EVOLINK_API_KEY, or pass apiKey.", "missing_api_key");
+    throw invalid(
+      "apiKey",
+      "This call needs an API key. Set EVOLINK_API_KEY, or pass apiKey.",
+      "missing_api_key",
+    );
   return key;
 }
 

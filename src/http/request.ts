@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { firstIssue } from "../arguments.js";
+import { firstIssue } from "../core/arguments.js";
 import { type Answer, attempt, type HttpRequest } from "./attempt.js";
 import { type Line, requireKey } from "./connection.js";
 import { isRefusal, toApiError, unreadable } from "./refusal.js";
@@ -14,7 +14,9 @@ export async function requestJson<S extends z.ZodMiniType>(
   schema: S,
 ): Promise<z.output<S>> {
   const key = request.key ?? (await requireKey(line));
-  return withRetries(line, async () => readAnswer(await attempt(line, { ...request, key }), schema));
+  return withRetries(line, async () =>
+    readAnswer(await attempt(line, { ...request, key }), schema),
+  );
 }
 
 export function readAnswer<S extends z.ZodMiniType>(answer: Answer, schema: S): z.output<S> {
@@ -27,6 +29,8 @@ export function readAnswer<S extends z.ZodMiniType>(answer: Answer, schema: S): 
 }
 
 export function withQuery(url: string, query: Query): string {
-  const given = Object.entries(query).flatMap(([name, value]) => (value === undefined ? [] : [[name, String(value)]]));
+  const given = Object.entries(query).flatMap(([name, value]) =>
+    value === undefined ? [] : [[name, String(value)]],
+  );
   return given.length > 0 ? `${url}?${new URLSearchParams(given)}` : url;
 }

@@ -1,5 +1,5 @@
-import { ApiError, ConnectionError } from "../errors.js";
-import { type Deadline, sleep } from "./deadline.js";
+import { type Deadline, sleep } from "../core/deadline.js";
+import { ApiError, ConnectionError } from "../core/errors.js";
 
 /** The one retry policy. A deadline and a count are all that it needs. */
 export type Retrying = Deadline & { maxRetries: number };
@@ -14,7 +14,9 @@ const PASSING =
 /** Whether the same request may fare better later. */
 export function isPassing(error: unknown): boolean {
   if (!(error instanceof ApiError)) return error instanceof ConnectionError;
-  return PASSING.test(error.code) || error.status === 408 || error.status === 429 || error.status >= 500;
+  return (
+    PASSING.test(error.code) || error.status === 408 || error.status === 429 || error.status >= 500
+  );
 }
 
 export function retryAfterMs(error: unknown): number | undefined {

@@ -1,4 +1,4 @@
-import { invalid } from "../errors.js";
+import { invalid } from "../core/errors.js";
 
 const PRIVATE_NAME = /^[^.]*$|\.(localhost|local|internal|lan|home\.arpa)$/;
 const PRIVATE_IPV4 =
@@ -16,15 +16,23 @@ export function parseUrl(text: string): URL | undefined {
 /** A base URL as people set it, without its trailing slash or version. `source` names the setting in errors. */
 export function toBaseUrl(text: string, source: string, version: RegExp): string {
   const url = parseUrl(text.trim());
-  if (!url || !/^https?:$/.test(url.protocol)) throw invalid(source, "Must be a URL that starts with https://.");
+  if (!url || !/^https?:$/.test(url.protocol))
+    throw invalid(source, "Must be a URL that starts with https://.");
   if (url.protocol === "http:" && !isPrivate(url) && !url.hostname.endsWith(".test")) {
-    throw invalid(source, "Must use https://, since it carries the API key. Plain http is only for local hosts.");
+    throw invalid(
+      source,
+      "Must use https://, since it carries the API key. Plain http is only for local hosts.",
+    );
   }
   if (url.username || url.password || url.search || url.hash)
     throw invalid(source, "Must hold no credentials, query or fragment.");
   const path = url.pathname.replace(/\/+$/, "");
-  const endpoint = /\/(chat\/completions|v1\/(messages|responses)|(images|videos|audios)\/generations)$/.exec(path);
-  if (endpoint) throw invalid(source, `Must be the base of the API, not an endpoint. Remove "${endpoint[0]}".`);
+  const endpoint =
+    /\/(chat\/completions|v1\/(messages|responses)|(images|videos|audios)\/generations)$/.exec(
+      path,
+    );
+  if (endpoint)
+    throw invalid(source, `Must be the base of the API, not an endpoint. Remove "${endpoint[0]}".`);
   return url.origin + path.replace(version, "");
 }
 
@@ -44,5 +52,7 @@ export function segment(id: string, name: string): string {
 
 function isPrivate(url: URL): boolean {
   const host = url.hostname.replace(/\.+$/, "");
-  return host.startsWith("[") ? !PUBLIC_IPV6.test(host) : PRIVATE_NAME.test(host) || PRIVATE_IPV4.test(host);
+  return host.startsWith("[")
+    ? !PUBLIC_IPV6.test(host)
+    : PRIVATE_NAME.test(host) || PRIVATE_IPV4.test(host);
 }

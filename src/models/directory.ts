@@ -1,15 +1,15 @@
 import * as z from "zod/mini";
-import { lenient } from "../arguments.js";
-import { type Call, isOAuth } from "../context.js";
-import { messageOf } from "../errors.js";
+import type { MediaType } from "../catalog/reference.js";
+import { type CatalogEntry, fromEntry, type Model, readCatalog } from "../catalog/resolve-model.js";
+import { lenient } from "../core/arguments.js";
+import { throwIfStopped } from "../core/deadline.js";
+import { messageOf } from "../core/errors.js";
+import { type Call, isOAuth } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
-import { throwIfStopped } from "../http/deadline.js";
 import { readAnswer } from "../http/request.js";
-import { findRule } from "../pricing/parse-rules.js";
-import type { PricingRule } from "../pricing/rule.js";
-import { type CatalogEntry, fromEntry, type Model, readCatalog } from "../quotes/identify.js";
-import { readRules } from "../quotes/read-rules.js";
-import type { MediaType } from "../reference.js";
+import { findRule } from "../pricing/engine/parse-rules.js";
+import type { PricingRule } from "../pricing/engine/rule.js";
+import { readRules } from "../pricing/read-rules.js";
 
 /** What an answer about models had to do without. */
 export interface Sources {
@@ -41,13 +41,21 @@ const CONSEQUENCES: Record<Sources["missing_sources"][number], string> = {
   prices: "Prices could not be read, so none are shown; that does not mean free",
 };
 
-const healthSchema = z.object({ models: z.array(lenient(z.object({ model_id: z.string(), status: z.string() }))) });
+const healthSchema = z.object({
+  models: z.array(lenient(z.object({ model_id: z.string(), status: z.string() }))),
+});
 const allowedSchema = z.object({ data: z.array(lenient(z.object({ id: z.string() }))) });
 
-export async function readDirectory(call: Call, withPrices = true): Promise<{ listings: Listing[]; sources: Sources }> {
+export async function readDirectory(
+  call: Call,
+  withPrices = true,
+): Promise<{ listings: Listing[]; sources: Sources }> {
   const sources: Sources = { missing_sources: [], warnings: [] };
   const key = await currentKey(call);
-  const tolerate = <T>(source: keyof typeof CONSEQUENCES, read: Promise<T>): Promise<T | undefined> =>
+  const tolerate = <T>(
+    source: keyof typeof CONSEQUENCES,
+    read: Promise<T>,
+  ): Promise<T | undefined> =>
     read.catch((error: unknown) => {
       throwIfStopped(call.signal);
       sources.missing_sources.push(source);
@@ -69,9 +77,16 @@ export async function readDirectory(call: Call, withPrices = true): Promise<{ li
       !set || [id, ...aliases].some((name) => set.has(name.toLowerCase()));
     // Without the catalog, a bundled name may be an alias that the other lists know under another id.
     const isClosed =
-      catalog !== undefined && (!entry || entry.lifecycle === "retired" || !isIn(healthy) || !isIn(allowed));
+      catalog !== undefined &&
+      (!entry || entry.lifecycle === "retired" || !isIn(healthy) || !isIn(allowed));
     return [
-      { ...model, type, entry, rule: findRule(rules?.models ?? [], id), available: !isClosed && (isSure || null) },
+      {
+        ...model,
+        type,
+        entry,
+        rule: findRule(rules?.models ?? [], id),
+        available: !isClosed && (isSure || null),
+      },
     ];
   };
 
@@ -86,14 +101,28 @@ export async function readDirectory(call: Call, withPrices = true): Promise<{ li
 }
 
 function readHealthy(call: Call): Promise<Set<string>> {
-  return call.cache.read(call, { url: `${call.baseUrl}/v1/catalog/health`, maxAgeMs: 30_000 }, (answer) => {
-    const { models } = readAnswer(answer, healthSchema);
-    return new Set(models.flatMap((model) => (model?.status === "available" ? model.model_id.toLowerCase() : [])));
-  });
+  return call.cache.read(
+    call,
+    { url: `${call.baseUrl}/v1/catalog/health`, maxAgeMs: 30_000 },
+    (answer) => {
+      const { models } = readAnswer(answer, healthSchema);
+      return new Set(
+        models.flatMap((model) =>
+          model?.status === "available" ? model.model_id.toLowerCase() : [],
+        ),
+      );
+    },
+  );
 }
 
 function readAllowed(call: Call, key: string): Promise<Set<string>> {
-  return call.cache.read(call, { url: `${call.baseUrl}/v1/models`, key, maxAgeMs: 60_000 }, (answer) => {
-    return new Set(readAnswer(answer, allowedSchema).data.flatMap((model) => model?.id.toLowerCase() ?? []));
-  });
+  return call.cache.read(
+    call,
+    { url: `${call.baseUrl}/v1/models`, key, maxAgeMs: 60_000 },
+    (answer) => {
+      return new Set(
+        readAnswer(answer, allowedSchema).data.flatMap((model) => model?.id.toLowerCase() ?? []),
+      );
+    },
+  );
 }

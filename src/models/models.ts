@@ -1,7 +1,7 @@
-import { parseArguments } from "../arguments.js";
 import type { ModelId } from "../catalog/input.js";
-import { type CallOptions, type Context, runCall } from "../context.js";
-import { modelNameSchema, unknownModel } from "../quotes/identify.js";
+import { modelNameSchema, unknownModel } from "../catalog/resolve-model.js";
+import { parseArguments } from "../core/arguments.js";
+import { type CallOptions, type Context, runCall } from "../http/call.js";
 import { readDirectory } from "./directory.js";
 import {
   type DocsParams,
@@ -46,12 +46,15 @@ export class Models {
       const name = parseArguments(modelNameSchema, model, "model");
       const is = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
       const { listings, sources } = await readDirectory(call);
-      const listing = listings.find(({ id }) => is(id)) ?? listings.find(({ aliases }) => aliases.some(is));
+      const listing =
+        listings.find(({ id }) => is(id)) ?? listings.find(({ aliases }) => aliases.some(is));
       if (!listing)
         throw unknownModel(
           call,
           name,
-          sources.missing_sources.includes("catalog") ? "The live catalog could not be read." : undefined,
+          sources.missing_sources.includes("catalog")
+            ? "The live catalog could not be read."
+            : undefined,
         );
       return detail(listing, sources);
     });

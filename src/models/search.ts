@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
-import { integer, parseArguments } from "../arguments.js";
 import { flatten, referenceInputs } from "../catalog/describe.js";
 import { preferenceRank, queryTerms, relevance, UNPREFERRED } from "../catalog/ranking.js";
+import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import { REFERENCES_VERSION } from "../catalog/references.js";
-import type { Call } from "../context.js";
-import { MEDIA_TYPES, type MediaType } from "../reference.js";
+import { integer, parseArguments } from "../core/arguments.js";
+import type { Call } from "../http/call.js";
 import { type Listing, readDirectory, type Sources } from "./directory.js";
 import { type ModelSummary, summarise, titleOf, type UnitPrice, unitPrices } from "./summary.js";
 
@@ -104,7 +104,9 @@ export const docsShape = {
 export async function search(call: Call, given: SearchParams): Promise<SearchResult> {
   const { type, query, limit, page } = parseArguments(z.strictObject(searchShape), given);
   const { listings, sources } = await readDirectory(call);
-  const matches = rank(offered(listings, type), (listing) => matchModel(listing, queryTerms(query)));
+  const matches = rank(offered(listings, type), (listing) =>
+    matchModel(listing, queryTerms(query)),
+  );
   const models = matches.slice((page - 1) * limit, page * limit).map(summarise);
   return {
     models,
@@ -122,11 +124,14 @@ export async function recommend(call: Call, given: RecommendParams): Promise<Rec
   const fieldsFor = ({ reference }: Listing, kind: string): string[] =>
     referenceInputs(reference).flatMap((input) => (input.kind === kind ? input.field : []));
   const able = offered(listings, type).filter(
-    (listing) => listing.reference && references.every((kind) => fieldsFor(listing, kind).length > 0),
+    (listing) =>
+      listing.reference && references.every((kind) => fieldsFor(listing, kind).length > 0),
   );
   // A model that insists on a file which the caller does not have comes after its equals.
   const needsMore = ({ reference }: Listing): boolean =>
-    referenceInputs(reference).some(({ kind, required }) => required && !references.some((have) => have === kind));
+    referenceInputs(reference).some(
+      ({ kind, required }) => required && !references.some((have) => have === kind),
+    );
   const matches = rank(able, (listing) => {
     const score = matchModel(listing, queryTerms(query));
     return score === undefined ? undefined : score - Number(needsMore(listing)) / 2;
@@ -143,7 +148,8 @@ export async function recommend(call: Call, given: RecommendParams): Promise<Rec
   });
   return {
     models,
-    selection_basis: "Query match, then having a price, then EvoLink's suggested families. Not quality or popularity.",
+    selection_basis:
+      "Query match, then having a price, then EvoLink's suggested families. Not quality or popularity.",
     ...sources,
   };
 }
@@ -152,16 +158,24 @@ export async function searchDocs(call: Call, given: DocsParams): Promise<DocsRes
   const { query, type, limit } = parseArguments(z.strictObject(docsShape), given);
   const { listings, sources } = await readDirectory(call, false);
   const terms = queryTerms(query);
-  const parametersWith = ({ reference }: Listing, some: string[]): DocsResult["documents"][number]["parameters"] =>
+  const parametersWith = (
+    { reference }: Listing,
+    some: string[],
+  ): DocsResult["documents"][number]["parameters"] =>
     flatten(reference?.params)
       .map(([name, { hint = null }]) => ({ name, hint }))
-      .filter(({ name, hint }) => some.every((term) => `${name} ${hint ?? ""}`.toLowerCase().includes(term)));
+      .filter(({ name, hint }) =>
+        some.every((term) => `${name} ${hint ?? ""}`.toLowerCase().includes(term)),
+      );
   const matches = rank(offered(listings, type), (listing) => {
     const scores = terms.map(
       (term) => matchModel(listing, [term]) ?? Math.min(1, parametersWith(listing, [term]).length),
     );
     if (!listing.reference || scores.includes(0)) return undefined;
-    return scores.reduce((sum, score) => sum + score, parametersWith(listing, terms).length > 0 ? 5 : 0);
+    return scores.reduce(
+      (sum, score) => sum + score,
+      parametersWith(listing, terms).length > 0 ? 5 : 0,
+    );
   });
 
   const documents = matches.slice(0, limit).map((listing) => {
@@ -188,7 +202,9 @@ export async function searchDocs(call: Call, given: DocsParams): Promise<DocsRes
 }
 
 function offered(listings: Listing[], type: MediaType | "all"): Listing[] {
-  return listings.filter((listing) => listing.available !== false && (type === "all" || listing.type === type));
+  return listings.filter(
+    (listing) => listing.available !== false && (type === "all" || listing.type === type),
+  );
 }
 
 function matchModel(listing: Listing, terms: string[]): number | undefined {
@@ -204,7 +220,9 @@ function preference({ id, reference, rule }: Listing): number {
 function rank(listings: Listing[], scoreOf: (listing: Listing) => number | undefined): Listing[] {
   const scored = listings.flatMap((listing) => {
     const score = scoreOf(listing);
-    return score === undefined ? [] : [{ listing, score, unpriced: Number(!listing.rule), place: preference(listing) }];
+    return score === undefined
+      ? []
+      : [{ listing, score, unpriced: Number(!listing.rule), place: preference(listing) }];
   });
   scored.sort(
     (a, b) =>

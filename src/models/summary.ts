@@ -1,12 +1,12 @@
 import { type ReferenceInput, referenceInputs, toJsonSchema } from "../catalog/describe.js";
 import { exampleInput } from "../catalog/example.js";
+import type { InputRule, MediaType } from "../catalog/reference.js";
 import { REFERENCES_VERSION } from "../catalog/references.js";
-import type { JsonObject } from "../json.js";
-import { type Money, toMoney } from "../money.js";
-import { usageHelp } from "../pricing/estimate-order.js";
-import { familyOf } from "../pricing/families/index.js";
-import { isUsage } from "../pricing/parameters.js";
-import type { InputRule, MediaType } from "../reference.js";
+import type { JsonObject } from "../core/json.js";
+import { type Money, toMoney } from "../core/money.js";
+import { usageHelp } from "../pricing/engine/estimate-order.js";
+import { familyOf } from "../pricing/engine/families/index.js";
+import { isUsage } from "../pricing/engine/parameters.js";
 import type { Listing, Sources } from "./directory.js";
 
 /** The base rate of one thing that a model bills for. It is not what a task costs: use `pricing.estimate` for that. */
@@ -74,7 +74,9 @@ export function unitPrices({ rule }: Listing): UnitPrice[] {
 export function summarise(listing: Listing): ModelSummary {
   const { id, type, aliases, reference, entry, available } = listing;
   const prices = unitPrices(listing).sort((a, b) => Number(a.rate.uc) - Number(b.rate.uc));
-  const forOutput = prices.find(({ role, unit }) => role.includes("output") && !unit.includes("token"));
+  const forOutput = prices.find(
+    ({ role, unit }) => role.includes("output") && !unit.includes("token"),
+  );
   return {
     id,
     type,
@@ -99,7 +101,9 @@ export function detail(listing: Listing, sources: Sources): ModelDetails {
     ...summarise(listing),
     input_schema: reference ? toJsonSchema({ type: "object", properties: reference.params }) : null,
     input_rules: [...(reference?.rules ?? [])],
-    parameters_source: reference ? `reference for ${reference.id}, manual of ${REFERENCES_VERSION}` : null,
+    parameters_source: reference
+      ? `reference for ${reference.id}, manual of ${REFERENCES_VERSION}`
+      : null,
     example: reference ? exampleInput(reference) : null,
     billing_usage: usageNames(listing).map((name) => ({ name, help: usageHelp(name) })),
     prices: unitPrices(listing),
@@ -111,7 +115,11 @@ export function detail(listing: Listing, sources: Sources): ModelDetails {
 function usageNames({ id, type, rule, reference }: Listing): string[] {
   const family = familyOf(id.toLowerCase());
   if (family.tokens)
-    return type === "video" && referenceInputs(reference).some(({ kind }) => kind === "video") ? ["media_seconds"] : [];
+    return type === "video" && referenceInputs(reference).some(({ kind }) => kind === "video")
+      ? ["media_seconds"]
+      : [];
   const names = (rule?.parameters ?? []).map(({ name }) => name);
-  return names.filter((name) => isUsage(name, family) || (family.lengthUnknown && name.endsWith("_seconds")));
+  return names.filter(
+    (name) => isUsage(name, family) || (family.lengthUnknown && name.endsWith("_seconds")),
+  );
 }

@@ -1,7 +1,7 @@
 import { openAsBlob } from "node:fs";
 import { realpath, stat } from "node:fs/promises";
 import { isAbsolute, relative, sep } from "node:path";
-import { invalid, messageOf } from "../errors.js";
+import { invalid, messageOf } from "../core/errors.js";
 import { typeOfName } from "../files/media-file.js";
 import { toPath } from "./write-whole.js";
 
@@ -21,8 +21,11 @@ export async function fileFromPath(path: string | URL): Promise<Blob> {
  * Opens files inside the given folders only, for the `openFile` option of `createTools`. It refuses relative paths,
  * `..`, and symbolic links that lead out.
  */
-export function allowedFolders(folders: readonly (string | URL)[]): (path: string) => Promise<Blob> {
-  const resolve = (path: string | URL): Promise<string | undefined> => realpath(path).catch(() => undefined);
+export function allowedFolders(
+  folders: readonly (string | URL)[],
+): (path: string) => Promise<Blob> {
+  const resolve = (path: string | URL): Promise<string | undefined> =>
+    realpath(path).catch(() => undefined);
   return async (path) => {
     if (!isAbsolute(path) || path.split(/[\\/]/).includes(".."))
       throw invalid("file_path", "Must be an absolute path without `..`.");

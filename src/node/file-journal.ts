@@ -1,7 +1,7 @@
 import { link, mkdir, open, readFile, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { Journal } from "../context.js";
-import { hashText } from "../hash.js";
+import { hashText } from "../core/hash.js";
+import type { Journal } from "../http/call.js";
 import { codeOf, toPath, writeWhole } from "./write-whole.js";
 
 /**

@@ -1,12 +1,12 @@
 import { type FileHandle, mkdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { EvoLink } from "../client.js";
-import type { CallOptions } from "../context.js";
-import { annotate, ConnectionError, invalid, toEvoLinkError } from "../errors.js";
+import { openDeadline } from "../core/deadline.js";
+import { annotate, ConnectionError, invalid, toEvoLinkError } from "../core/errors.js";
+import { hashText } from "../core/hash.js";
 import { extensionOf, typeOfName } from "../files/media-file.js";
-import { hashText } from "../hash.js";
 import { discard } from "../http/body.js";
-import { openDeadline } from "../http/deadline.js";
+import type { CallOptions } from "../http/call.js";
 import type { Task } from "../tasks/task.js";
 import { toPath, writeWhole } from "./write-whole.js";
 
@@ -21,7 +21,10 @@ export async function saveResults(
   options: CallOptions = {},
 ): Promise<string[]> {
   if (task?.status !== "completed")
-    throw invalid("task", `Must be a completed task, not ${task?.status ?? typeof task}. Use tasks.wait first.`);
+    throw invalid(
+      "task",
+      `Must be a completed task, not ${task?.status ?? typeof task}. Use tasks.wait first.`,
+    );
   const folder = resolve(toPath(directory));
   const { signal, close } = openDeadline(options, options.timeoutMs);
   const paths: string[] = [];
@@ -29,8 +32,13 @@ export async function saveResults(
     await mkdir(folder, { recursive: true });
     for (const [index, { url }] of task.results.entries()) {
       const response = await client.files.download(url, { signal, maxRetries: options.maxRetries });
-      const path = join(folder, `${safeName(task.id)}-${index + 1}.${chooseExtension(url, response)}`);
-      await writeWhole(path, (file) => copy(response, file), rename).finally(() => discard(response.body));
+      const path = join(
+        folder,
+        `${safeName(task.id)}-${index + 1}.${chooseExtension(url, response)}`,
+      );
+      await writeWhole(path, (file) => copy(response, file), rename).finally(() =>
+        discard(response.body),
+      );
       paths.push(path);
     }
     return paths;

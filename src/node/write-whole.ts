@@ -1,7 +1,7 @@
 import { type FileHandle, open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { randomId } from "../hash.js";
+import { randomId } from "../core/hash.js";
 
 export function toPath(path: string | URL): string {
   return path instanceof URL ? fileURLToPath(path) : path;

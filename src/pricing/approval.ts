@@ -1,11 +1,11 @@
-import { QuoteError, type QuoteErrorCode } from "../errors.js";
-import { Exact, formatUsd, toMoney, UC_PER } from "../money.js";
-import type { NoPriceEstimate, PricingQuote } from "./estimate.js";
-import { type PricedOrder, usageHelp, worstStatus } from "./estimate-order.js";
-import type { Order } from "./order.js";
-import type { JobPrice } from "./price-job.js";
-import { hashOrder } from "./quote.js";
-import type { NoPriceCode } from "./unpriceable.js";
+import { QuoteError, type QuoteErrorCode } from "../core/errors.js";
+import { Exact, formatUsd, toMoney, UC_PER } from "../core/money.js";
+import type { NoPriceEstimate, PricingQuote } from "./engine/estimate.js";
+import { type PricedOrder, usageHelp, worstStatus } from "./engine/estimate-order.js";
+import type { Order } from "./engine/order.js";
+import type { JobPrice } from "./engine/price-job.js";
+import { hashOrder } from "./engine/quote.js";
+import type { NoPriceCode } from "./engine/unpriceable.js";
 
 /** The largest overrun of a token reservation that the vendor records is 20%. */
 const TOKEN_MARGIN = 1.5;
@@ -33,17 +33,25 @@ const SKIP_REASONS: Record<NoPriceCode, string> = {
 
 const ESTIMATE_AGAIN = "Estimate again, and pass the new pricing_quote once the price is approved.";
 const NEXT_STEPS: Partial<Record<QuoteErrorCode, string>> = {
-  no_price: "Choose other settings or another model, or pass skip_estimate, without a cap, to spend an unknown amount.",
+  no_price:
+    "Choose other settings or another model, or pass skip_estimate, without a cap, to spend an unknown amount.",
   cost_exceeds_cap: "Choose cheaper settings, or have the budget raised.",
   uncheckable_cap: "Give the missing usage so that the price is complete, or choose another model.",
   quote_usage_required: "Give the missing usage and estimate again.",
 };
 
 /** Throws a `QuoteError` unless the order may be sent. Returns why the estimate was skipped, if it was. */
-export function approve(order: Order, { estimate, prices }: PricedOrder, terms: Terms): string | null {
+export function approve(
+  order: Order,
+  { estimate, prices }: PricedOrder,
+  terms: Terms,
+): string | null {
   if (estimate.status === "no_price") return approveUnpriced(estimate, terms);
   const amounts = prices.map((price, index) => terms.committed?.[index] ?? price);
-  const amount = { status: worstStatus(amounts), uc: amounts.reduce((sum, { uc }) => sum + uc, 0n) };
+  const amount = {
+    status: worstStatus(amounts),
+    uc: amounts.reduce((sum, { uc }) => sum + uc, 0n),
+  };
   const missing = "missing_usage" in estimate ? estimate.missing_usage : [];
 
   const breach = terms.quote && checkQuote(terms.quote, hashOrder(order, prices), amount, terms);
@@ -65,40 +73,63 @@ export function uncheckableCap(reason: string): QuoteError {
   return refusal("uncheckable_cap", `max_cost_usd cannot be checked. ${reason}`);
 }
 
-function approveUnpriced({ model, reason, reason_code }: NoPriceEstimate, { skip, capUsd }: Terms): string {
+function approveUnpriced(
+  { model, reason, reason_code }: NoPriceEstimate,
+  { skip, capUsd }: Terms,
+): string {
   if (!skip) throw refusal("no_price", `There is no price for this ${model} request. ${reason}`);
   if (capUsd !== undefined) throw uncheckableCap(reason);
   return SKIP_REASONS[reason_code];
 }
 
-function checkQuote(quote: PricingQuote, hash: string, { status, uc }: Amount, terms: Terms): QuoteError | undefined {
+function checkQuote(
+  quote: PricingQuote,
+  hash: string,
+  { status, uc }: Amount,
+  terms: Terms,
+): QuoteError | undefined {
   if (quote.request_hash !== hash)
-    return refusal("quote_input_changed", "The quote is for another model, input or order of inputs.");
+    return refusal(
+      "quote_input_changed",
+      "The quote is for another model, input or order of inputs.",
+    );
   if (quote.account && quote.account !== terms.account) {
     return refusal("quote_account_changed", "The quote was made under another key or accountId.");
   }
   if (terms.now >= Date.parse(quote.expires_at))
     return refusal("quote_expired", `The quote expired at ${quote.expires_at}.`);
   if (uc > BigInt(quote.total_uc)) {
-    return refusal("price_changed", `The price rose from $${toMoney(quote.total_uc).usd} to $${toMoney(`${uc}`).usd}.`);
+    return refusal(
+      "price_changed",
+      `The price rose from $${toMoney(quote.total_uc).usd} to $${toMoney(`${uc}`).usd}.`,
+    );
   }
   if (quote.total_known && status === "partial") {
-    return refusal("price_changed", "The quoted price was complete, but part of the price is now unknown.");
+    return refusal(
+      "price_changed",
+      "The quoted price was complete, but part of the price is now unknown.",
+    );
   }
   return undefined;
 }
 
 function checkCap(capUsd: string, { status, uc }: Amount, model: string, missing: string[]): void {
   if (status === "partial" || status === "needs_input") {
-    throw uncheckableCap(`The price of ${model} also depends on ${missing.join(", ") || "unknown usage"}.`);
+    throw uncheckableCap(
+      `The price of ${model} also depends on ${missing.join(", ") || "unknown usage"}.`,
+    );
   }
   const margin = status === "token_billed" ? TOKEN_MARGIN : 1;
   if (new Exact(`${uc}`).times(margin).lte(new Exact(capUsd).times(UC_PER.usd))) return;
   const price = formatUsd(toMoney(`${uc}`));
-  const needed = margin === 1 ? `the estimate of ${price}` : `${margin} times the reference price of ${price}`;
+  const needed =
+    margin === 1 ? `the estimate of ${price}` : `${margin} times the reference price of ${price}`;
   throw refusal("cost_exceeds_cap", `max_cost_usd ${capUsd} is below ${needed} for ${model}.`);
 }
 
 function refusal(code: QuoteErrorCode, message: string): QuoteError {
-  return new QuoteError(`${message} Nothing was sent.`, { code, next_step: NEXT_STEPS[code] ?? ESTIMATE_AGAIN });
+  return new QuoteError(`${message} Nothing was sent.`, {
+    code,
+    next_step: NEXT_STEPS[code] ?? ESTIMATE_AGAIN,
+  });
 }

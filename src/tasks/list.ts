@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { integer, lenient, parseArguments, text } from "../arguments.js";
-import { type Call, type CallOptions, type Context, openCall } from "../context.js";
-import { toEvoLinkError } from "../errors.js";
+import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
+import { integer, lenient, parseArguments, text } from "../core/arguments.js";
+import { toEvoLinkError } from "../core/errors.js";
+import { type Call, type CallOptions, type Context, openCall } from "../http/call.js";
 import { requestJson, withQuery } from "../http/request.js";
-import { MEDIA_TYPES, type MediaType } from "../reference.js";
 import { readChunk } from "./read.js";
 import { type Task, toTask, wireTaskSchema } from "./task.js";
 import { type TimeInput, type TimeWindow, toWindow } from "./time.js";
@@ -94,7 +94,13 @@ export async function readRows(
   const listed = data ?? [];
   const rows = listed.flatMap((row) => (row ? toTask(row) : []));
   const hasNext = listed.length > 0 && page * (page_size ?? size) < total;
-  return { rows, malformed: listed.length - rows.length, total, page_size: page_size ?? size, hasNext };
+  return {
+    rows,
+    malformed: listed.length - rows.length,
+    total,
+    page_size: page_size ?? size,
+    hasNext,
+  };
 }
 
 export async function listTasks(call: Call, given: ListParams): Promise<TaskPage> {
@@ -147,9 +153,14 @@ function mayLieIn({ created_at }: Task, { since, until }: TimeWindow): boolean {
   return created_at === null || (created_at >= since && created_at <= until);
 }
 
-async function fillDetails(call: Call, rows: (Task & { has_results?: unknown })[]): Promise<ListedTask[]> {
+async function fillDetails(
+  call: Call,
+  rows: (Task & { has_results?: unknown })[],
+): Promise<ListedTask[]> {
   const ids = rows
-    .filter((row) => row.status === "failed" || (row.status === "completed" && row.has_results !== false))
+    .filter(
+      (row) => row.status === "failed" || (row.status === "completed" && row.has_results !== false),
+    )
     .map(({ id }) => id);
   if (ids.length === 0) return rows;
   const found = await readChunk(call, ids).catch((error: unknown) => {
@@ -157,7 +168,11 @@ async function fillDetails(call: Call, rows: (Task & { has_results?: unknown })[
   });
   return rows.map((row): ListedTask => {
     const task = found?.get(row.id);
-    if (task) return { ...row, ...Object.fromEntries(Object.entries(task).filter(([, value]) => value !== null)) };
+    if (task)
+      return {
+        ...row,
+        ...Object.fromEntries(Object.entries(task).filter(([, value]) => value !== null)),
+      };
     if (!ids.includes(row.id)) return row;
     if (!found) return { ...row, details_reason: "read_failed" };
     return { ...row, details_reason: task === null ? "invalid" : "not_returned" };

@@ -12,7 +12,8 @@ export interface Followed {
 
 export function observe(followed: Followed, task: Task): void {
   followed.last = task;
-  if (task.estimated_time && task.estimated_time > 0) followed.expectedMs ??= task.estimated_time * 1000;
+  if (task.estimated_time && task.estimated_time > 0)
+    followed.expectedMs ??= task.estimated_time * 1000;
 }
 
 /** Milliseconds past the expected end; negative before it. */

@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import * as z from "zod/mini";
-import { lenient } from "../arguments.js";
-import type { Call } from "../context.js";
-import { annotate, toEvoLinkError } from "../errors.js";
+import { lenient } from "../core/arguments.js";
+import { annotate, toEvoLinkError } from "../core/errors.js";
+import type { Call } from "../http/call.js";
 import { requestJson } from "../http/request.js";
 import { segment } from "../http/urls.js";
 import { type Task, toTask, wireTaskSchema } from "./task.js";
@@ -26,7 +26,11 @@ export async function readTask(call: Call, id: string): Promise<Task> {
   const url = `${call.baseUrl}/v1/tasks/${segment(id, "task_id")}`;
   try {
     return toTask(
-      await requestJson(call, { url }, wireTaskSchema.check(z.refine((task) => task.id === id, "It is another task"))),
+      await requestJson(
+        call,
+        { url },
+        wireTaskSchema.check(z.refine((task) => task.id === id, "It is another task")),
+      ),
     );
   } catch (error) {
     throw annotate(toEvoLinkError(error), { task_id: id });
@@ -36,9 +40,14 @@ export async function readTask(call: Call, id: string): Promise<Task> {
 export async function readTasks(call: Call, ids: readonly string[]): Promise<ManyTasks> {
   const distinct = [...new Set(ids)];
   const found = new Map(
-    (await pLimit(4).map(chunk(distinct), (some) => readChunk(call, some))).flatMap((read) => [...read]),
+    (await pLimit(4).map(chunk(distinct), (some) => readChunk(call, some))).flatMap((read) => [
+      ...read,
+    ]),
   );
-  return { tasks: distinct.flatMap((id) => found.get(id) ?? []), missing: distinct.filter((id) => !found.get(id)) };
+  return {
+    tasks: distinct.flatMap((id) => found.get(id) ?? []),
+    missing: distinct.filter((id) => !found.get(id)),
+  };
 }
 
 /** One request. An id maps to `null` if its task came back unreadable, and is absent if it did not come back. */

@@ -1,11 +1,11 @@
-import { type CheckOptions, type Context, callBack, openCall } from "../context.js";
-import { annotate, type ErrorJson, type EvoLinkError, toEvoLinkError } from "../errors.js";
-import type { BatchItem, BatchReport } from "../generation/batch-report.js";
-import type { BatchRequest, GenerationRequest } from "../generation/request.js";
-import type { BatchOptions } from "../generation/send-batch.js";
-import { requestIdOf, type Submission, submitGeneration } from "../generation/submit.js";
-import { submitBatch } from "../generation/submit-batch.js";
-import { onAbort, sleep, throwIfStopped, unlessStopped } from "../http/deadline.js";
+import { onAbort, sleep, throwIfStopped, unlessStopped } from "../core/deadline.js";
+import { annotate, type ErrorJson, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import { type CheckOptions, type Context, callBack, openCall } from "../http/call.js";
+import type { BatchItem, BatchReport } from "../purchase/batch-report.js";
+import type { BatchRequest, GenerationRequest } from "../purchase/request.js";
+import type { BatchOptions } from "../purchase/send-batch.js";
+import { requestIdOf, type Submission, submitGeneration } from "../purchase/submit.js";
+import { submitBatch } from "../purchase/submit-batch.js";
 import type { Task } from "./task.js";
 import { TaskFailedError } from "./task-errors.js";
 import { type WaitOptions, waitForTask } from "./wait.js";
@@ -22,7 +22,8 @@ export interface RunBatchOptions extends Omit<BatchOptions, "startWindowMs">, Wa
 
 /** How one input of a batch ended: with its completed task, or with the reason why there is none. */
 export type BatchResult =
-  { index: number; task: Task; error?: undefined } | { index: number; error: ErrorJson; task?: undefined };
+  | { index: number; task: Task; error?: undefined }
+  | { index: number; error: ErrorJson; task?: undefined };
 
 export async function runGeneration(
   context: Context,
@@ -65,8 +66,17 @@ export async function* runBatch(
 
   const submitting = new AbortController();
   const stopListening = onAbort(call.signal, () => submitting.abort(call.signal.reason));
-  const batchOptions = { ...options, onItem, signal: submitting.signal, startWindowMs: Number.POSITIVE_INFINITY };
-  const report: Promise<BatchReport> = submitBatch(context, { ...request, client_request_id }, batchOptions);
+  const batchOptions = {
+    ...options,
+    onItem,
+    signal: submitting.signal,
+    startWindowMs: Number.POSITIVE_INFINITY,
+  };
+  const report: Promise<BatchReport> = submitBatch(
+    context,
+    { ...request, client_request_id },
+    batchOptions,
+  );
   let isSubmitting = true;
   const submitted = report.then(noop, noop).then(() => {
     isSubmitting = false;
@@ -76,8 +86,11 @@ export async function* runBatch(
     while (isSubmitting || !watcher.isEmpty || ready.length > 0) {
       yield* ready.splice(0);
       if (!watcher.isEmpty)
-        yield* (await watcher.round()).map((ending) => toResult(ending, accepted.get(ending.id) as BatchItem));
-      else if (isSubmitting) await Promise.race([submitted, sleep(100, new AbortController().signal)]);
+        yield* (await watcher.round()).map((ending) =>
+          toResult(ending, accepted.get(ending.id) as BatchItem),
+        );
+      else if (isSubmitting)
+        await Promise.race([submitted, sleep(100, new AbortController().signal)]);
     }
     await report;
     if (options.signal) throwIfStopped(options.signal);
@@ -103,14 +116,22 @@ export async function* runBatch(
 function toResult(ending: Ending, { index, client_request_id }: BatchItem): BatchResult {
   if ("task" in ending && ending.task.status === "completed") return { index, task: ending.task };
   const error = "task" in ending ? new TaskFailedError(ending.task) : ending.error;
-  return { index, error: afterAcceptance(error, { client_request_id, task_id: ending.id }).toJSON() };
+  return {
+    index,
+    error: afterAcceptance(error, { client_request_id, task_id: ending.id }).toJSON(),
+  };
 }
 
 function afterAcceptance(
   error: EvoLinkError,
   { client_request_id, task_id }: Pick<Submission, "client_request_id" | "task_id">,
 ): EvoLinkError {
-  return annotate(error, { charge: "accepted", retry: error.retry ?? "same_id", client_request_id, task_id });
+  return annotate(error, {
+    charge: "accepted",
+    retry: error.retry ?? "same_id",
+    client_request_id,
+    task_id,
+  });
 }
 
 function noop(): undefined {

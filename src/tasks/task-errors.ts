@@ -1,4 +1,4 @@
-import { EvoLinkError } from "../errors.js";
+import { EvoLinkError } from "../core/errors.js";
 import type { Task } from "./task.js";
 
 const WORTH_REPEATING =
@@ -16,7 +16,9 @@ export class TaskFailedError extends EvoLinkError {
     const cancelled = task.status === "cancelled";
     const code = task.error?.code ?? (cancelled ? "task_cancelled" : "task_failed");
     const billing = cancelled ? "Check whether it was charged." : "A failed task is not charged.";
-    const advice = WORTH_REPEATING.test(code) ? "Try again later" : "Change the input and try again";
+    const advice = WORTH_REPEATING.test(code)
+      ? "Try again later"
+      : "Change the input and try again";
     super(
       `Task ${task.id} ${cancelled ? "was cancelled" : "failed"} (${code})${task.error?.message ? `: ${task.error.message}` : "."}`,
       {

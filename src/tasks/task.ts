@@ -1,9 +1,9 @@
 import * as z from "zod/mini";
-import { lenient } from "../arguments.js";
+import { lenient } from "../core/arguments.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import { creditsOrNull, type Money } from "../core/money.js";
 import { typeOfName } from "../files/media-file.js";
 import { parseUrl } from "../http/urls.js";
-import { isObject, type JsonObject } from "../json.js";
-import { creditsOrNull, type Money } from "../money.js";
 
 /** One output of a task. */
 export interface TaskResult {
@@ -87,7 +87,9 @@ export function toTask(wire: z.output<typeof wireTaskSchema>): Task {
     object: _object,
     ...rest
   } = wire;
-  const charged = creditsOrNull(usage?.credits_used ?? credits_used) ?? creditsOrNull(Object(usage?.cost).credits);
+  const charged =
+    creditsOrNull(usage?.credits_used ?? credits_used) ??
+    creditsOrNull(Object(usage?.cost).credits);
   return {
     ...rest,
     created_at: created ?? created_at,
@@ -105,12 +107,18 @@ export function toTask(wire: z.output<typeof wireTaskSchema>): Task {
 }
 
 function collectResults(listed: unknown[], data: unknown, type: string | null): TaskResult[] {
-  const details = (isObject(data) ? [data, data.songs, data.audio] : [data]).flat().filter(isObject);
+  const details = (isObject(data) ? [data, data.songs, data.audio] : [data])
+    .flat()
+    .filter(isObject);
   const found = new Map<string, TaskResult>();
   const add = (url: unknown, field = "", detail: JsonObject = {}): void => {
     if (typeof url !== "string" || url === "") return;
     const byExtension = typeOfName(parseUrl(url)?.pathname ?? "")?.split("/")[0];
-    found.set(url, { ...detail, url, kind: byExtension ?? /^(\w+)_url$/.exec(field)?.[1] ?? type ?? "file" });
+    found.set(url, {
+      ...detail,
+      url,
+      kind: byExtension ?? /^(\w+)_url$/.exec(field)?.[1] ?? type ?? "file",
+    });
   };
   for (const url of listed) add(url);
   for (const detail of details) for (const field of LINK_FIELDS) add(detail[field], field, detail);

@@ -1,16 +1,34 @@
-import { parseArguments } from "../arguments.js";
 import type { ModelId } from "../catalog/input.js";
-import { type CallOptions, type CheckOptions, type Context, openCall, runCall } from "../context.js";
-import type { BatchReport } from "../generation/batch-report.js";
-import type { BatchRequest, GenerationRequest } from "../generation/request.js";
-import { type Resolution, resolveRequest } from "../generation/resolve.js";
-import type { BatchOptions } from "../generation/send-batch.js";
-import { type Submission, submitGeneration } from "../generation/submit.js";
-import { submitBatch } from "../generation/submit-batch.js";
+import { parseArguments } from "../core/arguments.js";
+import {
+  type CallOptions,
+  type CheckOptions,
+  type Context,
+  openCall,
+  runCall,
+} from "../http/call.js";
+import type { BatchReport } from "../purchase/batch-report.js";
+import type { BatchRequest, GenerationRequest } from "../purchase/request.js";
+import { type Resolution, resolveRequest } from "../purchase/resolve.js";
+import type { BatchOptions } from "../purchase/send-batch.js";
+import { type Submission, submitGeneration } from "../purchase/submit.js";
+import { submitBatch } from "../purchase/submit-batch.js";
 import { type CallbackSource, confirmCallback } from "./callback.js";
-import { iterateTasks, type ListedTask, type ListParams, listTasks, type TaskPage } from "./list.js";
+import {
+  iterateTasks,
+  type ListedTask,
+  type ListParams,
+  listTasks,
+  type TaskPage,
+} from "./list.js";
 import { type ManyTasks, readTask, readTasks, taskIdSchema, taskIdsSchema } from "./read.js";
-import { type BatchResult, type RunBatchOptions, type RunOptions, runBatch, runGeneration } from "./run.js";
+import {
+  type BatchResult,
+  type RunBatchOptions,
+  type RunOptions,
+  runBatch,
+  runGeneration,
+} from "./run.js";
 import type { Task } from "./task.js";
 import { type WaitOptions, waitForTask } from "./wait.js";
 import { watchTasks } from "./watch.js";
@@ -25,7 +43,10 @@ export class Tasks {
   }
 
   /** **Paid.** Checks, prices and submits one generation, and returns as soon as it is accepted. */
-  submit<M extends ModelId>(request: GenerationRequest<M>, options?: CheckOptions): Promise<Submission> {
+  submit<M extends ModelId>(
+    request: GenerationRequest<M>,
+    options?: CheckOptions,
+  ): Promise<Submission> {
     return submitGeneration(this.#context, request, options);
   }
 
@@ -35,28 +56,40 @@ export class Tasks {
   }
 
   /** **Paid.** Submits many inputs under one quote and cap. Call again with the same id and inputs to send what remains. */
-  submitBatch<M extends ModelId>(request: BatchRequest<M>, options?: BatchOptions): Promise<BatchReport> {
+  submitBatch<M extends ModelId>(
+    request: BatchRequest<M>,
+    options?: BatchOptions,
+  ): Promise<BatchReport> {
     return submitBatch(this.#context, request, options);
   }
 
   /** **Paid.** Submits a batch with no start window, and yields each item once, as it ends. */
-  runBatch<M extends ModelId>(request: BatchRequest<M>, options?: RunBatchOptions): AsyncGenerator<BatchResult, void> {
+  runBatch<M extends ModelId>(
+    request: BatchRequest<M>,
+    options?: RunBatchOptions,
+  ): AsyncGenerator<BatchResult, void> {
     return runBatch(this.#context, request, options);
   }
 
   /** Records in the journal what you found out about a request whose outcome was unknown. An abandoned one may be sent afresh. */
   resolve(clientRequestId: string, resolution: Resolution, options?: CallOptions): Promise<void> {
-    return runCall(this.#context, options, (call) => resolveRequest(call, clientRequestId, resolution));
+    return runCall(this.#context, options, (call) =>
+      resolveRequest(call, clientRequestId, resolution),
+    );
   }
 
   /** Reads a task as it is now. */
   get(id: string, options?: CallOptions): Promise<Task> {
-    return runCall(this.#context, options, (call) => readTask(call, parseArguments(taskIdSchema, id, "task_id")));
+    return runCall(this.#context, options, (call) =>
+      readTask(call, parseArguments(taskIdSchema, id, "task_id")),
+    );
   }
 
   /** Reads any number of tasks, 50 to a request. */
   getMany(ids: readonly string[], options?: CallOptions): Promise<ManyTasks> {
-    return runCall(this.#context, options, (call) => readTasks(call, parseArguments(taskIdsSchema, ids, "task_ids")));
+    return runCall(this.#context, options, (call) =>
+      readTasks(call, parseArguments(taskIdsSchema, ids, "task_ids")),
+    );
   }
 
   /**

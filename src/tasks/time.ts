@@ -1,4 +1,4 @@
-import { invalid } from "../errors.js";
+import { invalid } from "../core/errors.js";
 
 /** A moment: a `Date`, ISO 8601 (UTC unless it has an offset), Unix seconds, or an age such as `30m`, `2h` or `7d`. */
 export type TimeInput = Date | string | number;
@@ -24,9 +24,13 @@ export function toWindow({ since, until }: { since?: unknown; until?: unknown })
 
 function toSeconds(value: unknown, path: string): number {
   const seconds = value instanceof Date ? value.getTime() / 1000 : fromText(String(value).trim());
-  if (seconds >= LATEST_SECONDS) throw invalid(path, "Looks like milliseconds. Give Unix seconds, or a Date.");
+  if (seconds >= LATEST_SECONDS)
+    throw invalid(path, "Looks like milliseconds. Give Unix seconds, or a Date.");
   if (!(seconds > -LATEST_SECONDS))
-    throw invalid(path, "Must be a Date, an ISO 8601 time, Unix seconds, or an age such as 30m, 2h or 7d.");
+    throw invalid(
+      path,
+      "Must be a Date, an ISO 8601 time, Unix seconds, or an age such as 30m, 2h or 7d.",
+    );
   return Math.floor(seconds);
 }
 
@@ -34,7 +38,9 @@ function fromText(text: string): number {
   // Capital M may mean months, so it is not read as minutes.
   const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([smhdwHDW])?$/.exec(text) ?? [];
   if (amount)
-    return unit ? Date.now() / 1000 - Number(amount) * (UNIT_SECONDS[unit.toLowerCase()] ?? 0) : Number(amount);
+    return unit
+      ? Date.now() / 1000 - Number(amount) * (UNIT_SECONDS[unit.toLowerCase()] ?? 0)
+      : Number(amount);
   const [, day = "", time = "00:00", zone = "z"] = ISO.exec(text.toLowerCase()) ?? [];
   const isRealDay = new Date(day).toJSON()?.startsWith(day);
   return isRealDay

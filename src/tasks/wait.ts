@@ -1,6 +1,6 @@
-import { type Call, type CallOptions, callBack } from "../context.js";
-import { annotate, toEvoLinkError } from "../errors.js";
-import { sleep, unlessStopped, withDeadline } from "../http/deadline.js";
+import { sleep, unlessStopped, withDeadline } from "../core/deadline.js";
+import { annotate, toEvoLinkError } from "../core/errors.js";
+import { type Call, type CallOptions, callBack } from "../http/call.js";
 import { isPassing, retryAfterMs } from "../http/retry.js";
 import { defaultEnd, type Followed, nextPauseMs, observe } from "./pacing.js";
 import { readTask } from "./read.js";
@@ -14,14 +14,21 @@ export interface WaitOptions extends CallOptions {
 }
 
 /** Polls until the task completes. A read that fails for a passing reason is only a missed look. */
-export async function waitForTask(call: Call, id: string, { onProgress, timeoutMs }: WaitOptions = {}): Promise<Task> {
+export async function waitForTask(
+  call: Call,
+  id: string,
+  { onProgress, timeoutMs }: WaitOptions = {},
+): Promise<Task> {
   const followed: Followed = { id, since: Date.now(), last: null };
-  const timeLeft = (): number | undefined => (timeoutMs === undefined ? defaultEnd(followed) - Date.now() : undefined);
+  const timeLeft = (): number | undefined =>
+    timeoutMs === undefined ? defaultEnd(followed) - Date.now() : undefined;
   const look = async (): Promise<number> => {
     try {
       observe(
         followed,
-        await withDeadline(call, timeLeft(), (deadline) => readTask({ ...call, ...deadline, maxRetries: 0 }, id)),
+        await withDeadline(call, timeLeft(), (deadline) =>
+          readTask({ ...call, ...deadline, maxRetries: 0 }, id),
+        ),
       );
     } catch (error) {
       if (!isPassing(error)) throw error;
@@ -43,7 +50,8 @@ export async function waitForTask(call: Call, id: string, { onProgress, timeoutM
     }
   } catch (thrown) {
     const error = toEvoLinkError(thrown);
-    const isNobodys = !followed.last && ["task_not_found", "invalid_task_id", "invalid_input"].includes(error.code);
+    const isNobodys =
+      !followed.last && ["task_not_found", "invalid_task_id", "invalid_input"].includes(error.code);
     if (error.code !== "timeout" || error instanceof TaskFailedError)
       throw annotate(error, { task_id: id, charge: isNobodys ? "none" : "accepted" });
   }

@@ -1,6 +1,6 @@
-import { parseArguments } from "../arguments.js";
-import { type Context, openCall } from "../context.js";
-import type { EvoLinkError } from "../errors.js";
+import { parseArguments } from "../core/arguments.js";
+import type { EvoLinkError } from "../core/errors.js";
+import { type Context, openCall } from "../http/call.js";
 import { taskIdsSchema } from "./read.js";
 import type { Task } from "./task.js";
 import { WaitTimeoutError } from "./task-errors.js";

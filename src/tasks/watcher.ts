@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { type Call, callBack } from "../context.js";
-import { ApiError, annotate, type EvoLinkError, toEvoLinkError } from "../errors.js";
-import { sleep, throwIfStopped, unlessStopped } from "../http/deadline.js";
+import { sleep, throwIfStopped, unlessStopped } from "../core/deadline.js";
+import { ApiError, annotate, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import { type Call, callBack } from "../http/call.js";
 import { isPassing, retryAfterMs } from "../http/retry.js";
 import { defaultEnd, type Followed, lateness, nextPauseMs, observe } from "./pacing.js";
 import { chunk, readChunk, readTask } from "./read.js";
@@ -38,20 +38,25 @@ export class Watcher {
   }
 
   add(id: string): void {
-    if (!this.#watched.has(id)) this.#watched.set(id, { id, since: Date.now(), readAloneAt: Date.now(), last: null });
+    if (!this.#watched.has(id))
+      this.#watched.set(id, { id, since: Date.now(), readAloneAt: Date.now(), last: null });
   }
 
   /** Pauses, reads, and gives up the tasks that have ended or run out of time. */
   async round(): Promise<Ending[]> {
     try {
-      if (this.#nextRoundAt > Date.now()) await sleep(this.#nextRoundAt - Date.now(), this.#call.signal);
+      if (this.#nextRoundAt > Date.now())
+        await sleep(this.#nextRoundAt - Date.now(), this.#call.signal);
       this.#nextRoundAt = 0;
       await this.#readAll();
       throwIfStopped(this.#call.signal);
     } catch (thrown) {
       const error = toEvoLinkError(thrown);
       if (error.code !== "timeout")
-        throw annotate(error, { charge: "accepted", task_id: error.task_id ?? [...this.#watched.keys()][0] });
+        throw annotate(error, {
+          charge: "accepted",
+          task_id: error.task_id ?? [...this.#watched.keys()][0],
+        });
     }
     const endings = [...this.#watched.values()].flatMap((watched) => this.#endingOf(watched) ?? []);
     for (const { id } of endings) this.#watched.delete(id);
@@ -77,7 +82,11 @@ export class Watcher {
     const notBefore = Math.max(this.#nextRoundAt, Date.now() + this.#watched.size * 4);
     let next = Number.POSITIVE_INFINITY;
     for (const watched of this.#watched.values()) {
-      next = Math.min(next, Math.max(notBefore, Date.now() + nextPauseMs(watched)), this.#endOf(watched));
+      next = Math.min(
+        next,
+        Math.max(notBefore, Date.now() + nextPauseMs(watched)),
+        this.#endOf(watched),
+      );
     }
     this.#nextRoundAt = this.isEmpty ? 0 : next;
   }
@@ -101,9 +110,13 @@ export class Watcher {
 
     // A batch read may not make the service ask the provider. Try a few alone, and go on while that turns up news.
     const isDue = (watched: Watched): boolean =>
-      !this.#endingOf(watched) && lateness(watched) > OVERDUE_MS && Date.now() - watched.readAloneAt > OVERDUE_MS;
+      !this.#endingOf(watched) &&
+      lateness(watched) > OVERDUE_MS &&
+      Date.now() - watched.readAloneAt > OVERDUE_MS;
     let misses = 0;
-    for (const watched of [...this.#watched.values()].filter(isDue).sort((a, b) => a.readAloneAt - b.readAloneAt)) {
+    for (const watched of [...this.#watched.values()]
+      .filter(isDue)
+      .sort((a, b) => a.readAloneAt - b.readAloneAt)) {
       await this.#readAlone(watched);
       if (!this.#endingOf(watched) && ++misses === 2) break;
     }

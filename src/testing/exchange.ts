@@ -1,5 +1,4 @@
-import type { Fault } from "./faults.js";
-import type { Quirks, SandboxSettings } from "./options.js";
+import type { Fault, Quirks, SandboxSettings } from "./options.js";
 
 export const HOUR_MS = 3_600_000;
 
@@ -23,12 +22,25 @@ export interface Exchange {
 }
 
 export function json(body: unknown, status = 200, headers: Record<string, string> = {}): Response {
-  return new Response(JSON.stringify(body), { status, headers: { "content-type": "application/json", ...headers } });
+  return new Response(JSON.stringify(body), {
+    status,
+    headers: { "content-type": "application/json", ...headers },
+  });
 }
 
-export function errorBody({ quirks }: World, code: string, message: string, extra: object = {}): object {
+export function errorBody(
+  { quirks }: World,
+  code: string,
+  message: string,
+  extra: object = {},
+): object {
   return {
-    error: { code: quirks.upperCaseCodes ? code.toUpperCase() : code, message, type: "evo_api_error", ...extra },
+    error: {
+      code: quirks.upperCaseCodes ? code.toUpperCase() : code,
+      message,
+      type: "evo_api_error",
+      ...extra,
+    },
   };
 }
 
@@ -37,5 +49,8 @@ export function refuse(world: World, status: number, code: string, message: stri
 }
 
 export function noRoute({ request, url }: Exchange): Response {
-  return json({ error: { code: "", param: "", message: `Invalid URL (${request.method} ${url.pathname})` } }, 404);
+  return json(
+    { error: { code: "", param: "", message: `Invalid URL (${request.method} ${url.pathname})` } },
+    404,
+  );
 }

@@ -1,58 +1,46 @@
-import { sleep } from "../http/deadline.js";
+import { sleep } from "../core/deadline.js";
 import { json, refuse, type World } from "./exchange.js";
-
-/**
- * Something to go wrong. With `…_before` the service never sees the request; with `…_after` it has done the work.
- * An object is a refusal of your own, given before any work.
- */
-export type Fault =
-  | "connection_refused"
-  | "drop_before"
-  | "drop_after"
-  | "stall_before"
-  | "stall_after"
-  | "server_error_before"
-  | "server_error_after"
-  | "html_after"
-  | "empty_after"
-  | "rate_limit"
-  | "rate_limit_retry_after"
-  | "key_expired"
-  | "success_false"
-  | "stored_server_error"
-  | "id_only"
-  | "unknown_status"
-  | "shift_rows"
-  | { status: number; code: string; headers?: Record<string, string> };
+import type { Fault } from "./options.js";
 
 type Effect = (world: World, signal: AbortSignal) => Response | Promise<Response>;
 
 const html =
   (status: number): Effect =>
   () =>
-    new Response("<html><body>Gateway</body></html>", { status, headers: { "content-type": "text/html" } });
+    new Response("<html><body>Gateway</body></html>", {
+      status,
+      headers: { "content-type": "text/html" },
+    });
 
 const drop =
   (code: string): Effect =>
   () =>
-    Promise.reject(new TypeError("fetch failed", { cause: Object.assign(new Error(code), { code }) }));
+    Promise.reject(
+      new TypeError("fetch failed", { cause: Object.assign(new Error(code), { code }) }),
+    );
 
 const BEFORE: Partial<Record<Extract<Fault, string>, Effect>> = {
   connection_refused: drop("ECONNREFUSED"),
   drop_before: drop("ECONNRESET"),
-  stall_before: (world, signal) => sleep(Number.POSITIVE_INFINITY, signal).then(() => drop("ETIMEDOUT")(world, signal)),
+  stall_before: (world, signal) =>
+    sleep(Number.POSITIVE_INFINITY, signal).then(() => drop("ETIMEDOUT")(world, signal)),
   server_error_before: (world) => refuse(world, 503, "service_unavailable", "Try again later."),
   rate_limit: (world) => refuse(world, 429, "rate_limit_exceeded", "Too many requests."),
   rate_limit_retry_after: () =>
-    json({ error: { code: "rate_limit_exceeded", message: "Too many requests." } }, 429, { "retry-after": "1" }),
+    json({ error: { code: "rate_limit_exceeded", message: "Too many requests." } }, 429, {
+      "retry-after": "1",
+    }),
   key_expired: (world) => refuse(world, 401, "key_expired", "The key has expired."),
-  success_false: () => json({ success: false, code: 500, msg: "Simulated failure.", message: "Simulated failure." }),
+  success_false: () =>
+    json({ success: false, code: 500, msg: "Simulated failure.", message: "Simulated failure." }),
 };
 
 const AFTER: typeof BEFORE = {
   drop_after: drop("ECONNRESET"),
   stall_after: () =>
-    new Response(new ReadableStream({ start: (stream) => stream.enqueue(new TextEncoder().encode("{")) })),
+    new Response(
+      new ReadableStream({ start: (stream) => stream.enqueue(new TextEncoder().encode("{")) }),
+    ),
   server_error_after: html(524),
   html_after: html(200),
   empty_after: () => json({}),
@@ -67,7 +55,11 @@ export async function withFault(
 ): Promise<Response> {
   if (fault === undefined) return work();
   if (typeof fault === "object")
-    return json({ error: { code: fault.code, message: "Simulated refusal." } }, fault.status, fault.headers);
+    return json(
+      { error: { code: fault.code, message: "Simulated refusal." } },
+      fault.status,
+      fault.headers,
+    );
   const before = BEFORE[fault];
   if (before) return before(world, signal);
   const response = await work();

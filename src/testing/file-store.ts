@@ -1,6 +1,6 @@
 import { toUint8Array } from "js-base64";
+import { type JsonObject, parseJson } from "../core/json.js";
 import { typeOfName } from "../files/media-file.js";
-import { type JsonObject, parseJson } from "../json.js";
 import { type Exchange, HOUR_MS, json, noRoute, type World } from "./exchange.js";
 import { SAMPLES } from "./media.js";
 
@@ -34,12 +34,15 @@ export class FileStore {
 
   /** A refusal, if the credential is no good here. */
   authenticate({ credential }: Exchange): Response | undefined {
-    const hasExpired = credential.startsWith("evup_") && Number(credential.slice(5)) < this.#world.now();
+    const hasExpired =
+      credential.startsWith("evup_") && Number(credential.slice(5)) < this.#world.now();
     return !credential || hasExpired ? this.#refuse(401, "Unauthorized.") : undefined;
   }
 
   async upload(exchange: Exchange): Promise<Response> {
-    const received = await receive(exchange).catch((): Received => [400, "The body cannot be read."]);
+    const received = await receive(exchange).catch(
+      (): Received => [400, "The body cannot be read."],
+    );
     if (Array.isArray(received)) return this.#refuse(...received);
     const { blob, fields } = received;
     if (blob.size > MAX_BYTES) return this.#refuse(40001, "The file is too large.");
@@ -50,14 +53,27 @@ export class FileStore {
     const file_id = `file_${++this.#count}`;
     const file_name = String(fields.file_name ?? `${file_id}.${blob.type.split("/")[1]}`);
     const upload_path = String(fields.upload_path ?? blob.type.split("/")[0]);
-    const location = [...(quirks.stableUploadUrls ? [] : [file_id]), upload_path, file_name].join("/");
+    const location = [...(quirks.stableUploadUrls ? [] : [file_id]), upload_path, file_name].join(
+      "/",
+    );
     if (!this.#files.has(location) && this.#files.size >= MAX_FILES)
       return this.#refuse(40003, "The file quota is full.");
 
     const expiresAt = now() + quirks.uploadHours * HOUR_MS;
     const file_url = `${exchange.linkOrigin}/files/${location.split("/").map(encodeURIComponent).join("/")}`;
-    const times = { upload_time: new Date(now()).toISOString(), expires_at: new Date(expiresAt).toISOString() };
-    const record = { file_id, file_name, file_size: blob.size, mime_type: blob.type, upload_path, file_url, ...times };
+    const times = {
+      upload_time: new Date(now()).toISOString(),
+      expires_at: new Date(expiresAt).toISOString(),
+    };
+    const record = {
+      file_id,
+      file_name,
+      file_size: blob.size,
+      mime_type: blob.type,
+      upload_path,
+      file_url,
+      ...times,
+    };
     this.#files.set(location, { record, blob, expiresAt });
     this.#receipts.set(exchange.request.headers.get("x-evo-upload-id") ?? "", record);
     return succeed(record);
@@ -89,7 +105,9 @@ export class FileStore {
     if (!this.#world.quirks.fileManagement) return noRoute(exchange);
     if (request.method === "DELETE") {
       const [location = ""] = files.find(([, { record }]) => record.file_id === parameter) ?? [];
-      return this.#files.delete(location) ? succeed(undefined) : this.#refuse(404, "There is no such file.");
+      return this.#files.delete(location)
+        ? succeed(undefined)
+        : this.#refuse(404, "There is no such file.");
     }
     const size = Number(url.searchParams.get("pageSize") ?? 20);
     const start = (Number(url.searchParams.get("page") ?? 1) - 1) * size;
@@ -120,7 +138,10 @@ export class FileStore {
 
   #refuse(code: number, msg: string): Response {
     const status = code < 600 ? code : 400;
-    return json({ success: false, code, msg }, this.#world.quirks.filesRefuseWith200 ? 200 : status);
+    return json(
+      { success: false, code, msg },
+      this.#world.quirks.filesRefuseWith200 ? 200 : status,
+    );
   }
 }
 
@@ -135,9 +156,13 @@ async function receive({ request, parameter }: Exchange): Promise<Received> {
   }
   const fields: JsonObject = Object(parseJson(await request.text()));
   if (parameter === "base64") {
-    const [, type = "", data = ""] = /^(?:data:([^;,]*);base64,)?(.*)$/s.exec(String(fields.base64_data)) ?? [];
+    const [, type = "", data = ""] =
+      /^(?:data:([^;,]*);base64,)?(.*)$/s.exec(String(fields.base64_data)) ?? [];
     return { blob: new Blob([toUint8Array(data)], { type }), fields };
   }
   const type = typeOfName(new URL(String(fields.file_url)).pathname) ?? "image/png";
-  return { blob: new Blob([SAMPLES[type.split("/")[0] as keyof typeof SAMPLES].bytes()], { type }), fields };
+  return {
+    blob: new Blob([SAMPLES[type.split("/")[0] as keyof typeof SAMPLES].bytes()], { type }),
+    fields,
+  };
 }

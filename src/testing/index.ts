@@ -10,8 +10,8 @@
  *
  * @module evolink-sdk/testing
  */
-export type { Fault } from "./faults.js";
 export type {
+  Fault,
   LedgerEntry,
   Quirks,
   Route,

@@ -1,5 +1,5 @@
 import { toUint8Array } from "js-base64";
-import type { MediaType } from "../reference.js";
+import type { MediaType } from "../catalog/reference.js";
 
 /** A 64 by 64 gradient. */
 const PNG =
@@ -13,7 +13,10 @@ const MP4 =
 const WAV =
   "UklGRnQAAABXQVZFZm10IBAAAAABAAEAQB8AAEAfAAABAAgAZGF0YVAAAACAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgICAgA==";
 
-export const SAMPLES: Record<MediaType, { extension: string; type: string; bytes: () => Uint8Array<ArrayBuffer> }> = {
+export const SAMPLES: Record<
+  MediaType,
+  { extension: string; type: string; bytes: () => Uint8Array<ArrayBuffer> }
+> = {
   image: { extension: "png", type: "image/png", bytes: () => toUint8Array(PNG) },
   video: { extension: "mp4", type: "video/mp4", bytes: () => toUint8Array(MP4) },
   audio: { extension: "wav", type: "audio/wav", bytes: () => toUint8Array(WAV) },

@@ -1,6 +1,29 @@
-import type { JsonObject } from "../json.js";
-import type { Money } from "../money.js";
-import type { Fault } from "./faults.js";
+import type { JsonObject } from "../core/json.js";
+import type { Money } from "../core/money.js";
+
+/**
+ * Something to go wrong. With `…_before` the service never sees the request; with `…_after` it has done the work.
+ * An object is a refusal of your own, given before any work.
+ */
+export type Fault =
+  | "connection_refused"
+  | "drop_before"
+  | "drop_after"
+  | "stall_before"
+  | "stall_after"
+  | "server_error_before"
+  | "server_error_after"
+  | "html_after"
+  | "empty_after"
+  | "rate_limit"
+  | "rate_limit_retry_after"
+  | "key_expired"
+  | "success_false"
+  | "stored_server_error"
+  | "id_only"
+  | "unknown_status"
+  | "shift_rows"
+  | { status: number; code: string; headers?: Record<string, string> };
 
 /** The routes of the simulated service. */
 export type Route =

@@ -1,10 +1,12 @@
-import { unlessStopped } from "../http/deadline.js";
+import { unlessStopped } from "../core/deadline.js";
 import { type Exchange, noRoute, refuse, type World } from "./exchange.js";
-import { type Fault, withFault } from "./faults.js";
+import { withFault } from "./faults.js";
 import { FileStore } from "./file-store.js";
+import { ModelCatalog } from "./model-catalog.js";
 import {
   DEFAULT_QUIRKS,
   DEFAULT_SETTINGS,
+  type Fault,
   type LedgerEntry,
   type Quirks,
   type Route,
@@ -12,10 +14,9 @@ import {
   type SandboxRequest,
   type SandboxSettings,
 } from "./options.js";
-import { Shop } from "./shop.js";
 import { createSubmitRoute } from "./submit-route.js";
 import { createTaskRoutes } from "./task-routes.js";
-import { Workshop } from "./workshop.js";
+import { TaskStore } from "./task-store.js";
 
 /** A simulated EvoLink. Nothing leaves the process, nothing is charged, and its prices are examples. */
 export interface Sandbox {
@@ -51,14 +52,15 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     quirks: { ...DEFAULT_QUIRKS, ...quirks },
     now: () => now() + offset,
   };
-  const workshop = new Workshop(world);
+  const taskStore = new TaskStore(world);
   const files = new FileStore(world);
-  const routes = listRoutes(world, new Shop(world, rules), workshop, files);
+  const routes = listRoutes(world, new ModelCatalog(world, rules), taskStore, files);
   const requests: SandboxRequest[] = [];
   const injected = new Map<Route, Fault[]>();
 
   const fetch: Sandbox["fetch"] = async (input, init) => {
-    const request = typeof input === "string" || input instanceof URL ? new Request(input, init) : input;
+    const request =
+      typeof input === "string" || input instanceof URL ? new Request(input, init) : input;
     const signal = init?.signal ?? request.signal;
     signal.throwIfAborted();
     const url = new URL(request.url);
@@ -72,7 +74,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
       idempotency_key: request.headers.get("idempotency-key"),
     };
     requests.push(seen);
-    workshop.settle();
+    taskStore.settle();
 
     const exchange: Exchange = {
       request,
@@ -84,7 +86,8 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
       linkOrigin: url.protocol === "http:" ? url.origin : "https://sandbox.invalid",
     };
     const work = (): Response | Promise<Response> => {
-      if (access === "key" && !exchange.credential) return refuse(world, 401, "unauthorized", "An API key is needed.");
+      if (access === "key" && !exchange.credential)
+        return refuse(world, 401, "unauthorized", "An API key is needed.");
       return (access === "files" && files.authenticate(exchange)) || handle(exchange);
     };
     return unlessStopped(withFault(world, exchange.fault, signal, work), signal);
@@ -92,13 +95,13 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
 
   return {
     fetch,
-    ledger: workshop.ledger,
+    ledger: taskStore.ledger,
     requests,
     settings: world.settings,
     quirks: world.quirks,
     advance: (ms) => {
       offset += ms;
-      workshop.settle();
+      taskStore.settle();
     },
     inject: (route, ...faults) => {
       injected.set(route, [...(injected.get(route) ?? []), ...faults]);
@@ -106,27 +109,52 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
   };
 }
 
-function listRoutes(world: World, shop: Shop, workshop: Workshop, files: FileStore): Entry[] {
-  const { task, tasks, list, result, credits } = createTaskRoutes(world, workshop);
+function listRoutes(
+  world: World,
+  catalog: ModelCatalog,
+  taskStore: TaskStore,
+  files: FileStore,
+): Entry[] {
+  const { task, tasks, list, result, credits } = createTaskRoutes(world, taskStore);
   return [
-    ["submit", /^POST \/v1\/(image|video|audio)s\/generations$/, "key", createSubmitRoute(world, shop, workshop)],
+    [
+      "submit",
+      /^POST \/v1\/(image|video|audio)s\/generations$/,
+      "key",
+      createSubmitRoute(world, catalog, taskStore),
+    ],
     ["tasks", /^POST \/v1\/tasks\/batch$/, "key", tasks],
     ["task", /^GET \/v1\/tasks\/([^/]+)$/, "key", task],
     ["list", /^GET \/v1\/tasks$/, "key", list],
     ["credits", /^GET \/v1\/credits$/, "key", credits],
-    ["models", /^GET \/v1\/models$/, "key", () => shop.allowed()],
-    ["catalog", /^GET \/v1\/catalog\/models$/, "anyone", () => shop.catalog()],
-    ["health", /^GET \/v1\/catalog\/health$/, "anyone", () => shop.health()],
+    ["models", /^GET \/v1\/models$/, "key", () => catalog.allowed()],
+    ["catalog", /^GET \/v1\/catalog\/models$/, "anyone", () => catalog.catalog()],
+    ["health", /^GET \/v1\/catalog\/health$/, "anyone", () => catalog.health()],
     [
       "rules",
       /^GET \/v1\/catalog\/(?:models\/([^/]+)\/)?pricing-rules$/,
       "anyone",
-      (exchange) => shop.rules(exchange, "public_default"),
+      (exchange) => catalog.rules(exchange, "public_default"),
     ],
-    ["account_rules", /^GET \/v1\/pricing-rules(?:\/([^/]+))?$/, "key", (exchange) => shop.rules(exchange, "account")],
+    [
+      "account_rules",
+      /^GET \/v1\/pricing-rules(?:\/([^/]+))?$/,
+      "key",
+      (exchange) => catalog.rules(exchange, "account"),
+    ],
     ["upload_token", /^POST \/v1\/files\/upload-token$/, "key", () => files.token()],
-    ["upload", /^POST \/api\/v1\/files\/upload\/(url|base64|stream)$/, "files", (exchange) => files.upload(exchange)],
-    ["receipt", /^GET \/api\/v1\/files\/upload-receipts\/([^/]+)$/, "files", (exchange) => files.receipt(exchange)],
+    [
+      "upload",
+      /^POST \/api\/v1\/files\/upload\/(url|base64|stream)$/,
+      "files",
+      (exchange) => files.upload(exchange),
+    ],
+    [
+      "receipt",
+      /^GET \/api\/v1\/files\/upload-receipts\/([^/]+)$/,
+      "files",
+      (exchange) => files.receipt(exchange),
+    ],
     [
       "files",
       /^(?:GET(?=.*\/(?:list|quota)$)|DELETE) \/api\/v1\/files\/([^/]+)$/,

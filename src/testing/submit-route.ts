@@ -1,11 +1,11 @@
 import { validateInput } from "../catalog/validate.js";
-import { describeProblem, messageOf } from "../errors.js";
+import { describeProblem, messageOf } from "../core/errors.js";
+import { isObject, type JsonObject, parseJson, sortedJson } from "../core/json.js";
+import { UC_PER } from "../core/money.js";
 import { publicUrlFault } from "../http/urls.js";
-import { isObject, type JsonObject, parseJson, sortedJson } from "../json.js";
-import { UC_PER } from "../money.js";
 import { type Exchange, errorBody, HOUR_MS, json, refuse, type World } from "./exchange.js";
-import type { Product, Shop } from "./shop.js";
-import type { Workshop } from "./workshop.js";
+import type { CatalogModel, ModelCatalog } from "./model-catalog.js";
+import type { TaskStore } from "./task-store.js";
 
 type Reply = [status: number, body: unknown];
 
@@ -19,8 +19,8 @@ interface StoredKey {
 /** The paid routes, with their idempotency keys. */
 export function createSubmitRoute(
   world: World,
-  shop: Shop,
-  workshop: Workshop,
+  catalog: ModelCatalog,
+  taskStore: TaskStore,
 ): (exchange: Exchange) => Promise<Response> {
   const keys = new Map<string, StoredKey>();
   const no = (status: number, code: string, message: string, extra?: object): Reply => [
@@ -29,18 +29,29 @@ export function createSubmitRoute(
   ];
 
   function repeat({ fingerprint, reply }: StoredKey, sent: string): Response {
-    if (fingerprint !== sent) return refuse(world, 409, "idempotency_conflict", "The key belongs to another request.");
+    if (fingerprint !== sent)
+      return refuse(world, 409, "idempotency_conflict", "The key belongs to another request.");
     if (!reply || (reply[0] >= 500 && world.quirks.storedServerError === "paid_outcome_unknown")) {
-      return refuse(world, 409, "paid_outcome_unknown", "The first request under this key is not resolved.");
+      return refuse(
+        world,
+        409,
+        "paid_outcome_unknown",
+        "The first request under this key is not resolved.",
+      );
     }
     return json(reply[1], reply[0], { "idempotency-replayed": "true" });
   }
 
-  function faultOf({ reference }: Product, input: JsonObject, callbackUrl: unknown): string | undefined {
+  function faultOf(
+    { reference }: CatalogModel,
+    input: JsonObject,
+    callbackUrl: unknown,
+  ): string | undefined {
     const isTolerated = (message: string): boolean =>
       message.startsWith("Unknown name") && !world.quirks.refusesUnknownFields;
     const problem =
-      reference && validateInput(reference, input).find(({ soft, message }) => !soft && !isTolerated(message));
+      reference &&
+      validateInput(reference, input).find(({ soft, message }) => !soft && !isTolerated(message));
     if (problem) return describeProblem(problem);
     return callbackUrl === undefined ? undefined : publicUrlFault(String(callbackUrl));
   }
@@ -48,26 +59,35 @@ export function createSubmitRoute(
   function limitReached(uc: number): Reply | undefined {
     const { balanceCredits, keyLimitCredits, dailyLimitCredits } = world.settings;
     const limits: [credits: number | undefined, spentUc: number, code: string][] = [
-      [keyLimitCredits, workshop.spentUc, "key_quota_exhausted"],
-      [dailyLimitCredits, workshop.spentTodayUc, "key_daily_quota_exhausted"],
-      [balanceCredits, workshop.spentUc, "insufficient_quota"],
+      [keyLimitCredits, taskStore.spentUc, "key_quota_exhausted"],
+      [dailyLimitCredits, taskStore.spentTodayUc, "key_daily_quota_exhausted"],
+      [balanceCredits, taskStore.spentUc, "insufficient_quota"],
     ];
     const reached = limits.find(
-      ([credits, spentUc]) => credits !== undefined && spentUc + uc > Math.round(credits * UC_PER.credits),
+      ([credits, spentUc]) =>
+        credits !== undefined && spentUc + uc > Math.round(credits * UC_PER.credits),
     );
-    return reached && no(402, reached[2], "Not enough credits.", { estimated_credits: uc / UC_PER.credits });
+    return (
+      reached &&
+      no(402, reached[2], "Not enough credits.", { estimated_credits: uc / UC_PER.credits })
+    );
   }
 
-  function accept({ parameter, linkOrigin, fault }: Exchange, body: unknown, idempotency_key: string | null): Reply {
+  function accept(
+    { parameter, linkOrigin, fault }: Exchange,
+    body: unknown,
+    idempotency_key: string | null,
+  ): Reply {
     if (!isObject(body) || typeof body.model !== "string")
       return no(400, "invalid_request", "The body must be JSON with a model.");
     const { model, ...sent } = body;
     const { callback_url, ...input } = sent;
-    const product = shop.find(model);
+    const product = catalog.find(model);
     if (product?.type !== parameter || (product.id !== model && !world.quirks.acceptsAliases)) {
       return no(400, "invalid_request", `There is no ${parameter} model ${model}.`);
     }
-    if (!shop.isAllowed(product)) return no(403, "key_model_not_allowed", "The key may not use this model.");
+    if (!catalog.isAllowed(product))
+      return no(403, "key_model_not_allowed", "The key may not use this model.");
     if (world.settings.unavailableModels?.includes(product.id))
       return no(503, "no_available_channel", "The model is down.");
     const problem = faultOf(product, input, callback_url);
@@ -75,15 +95,24 @@ export function createSubmitRoute(
 
     let uc: string;
     try {
-      uc = shop.priceUc(product, input);
+      uc = catalog.priceUc(product, input);
     } catch (error) {
       return no(400, "invalid_parameters", messageOf(error));
     }
     const refusal = limitReached(Number(uc));
     if (refusal) return refusal;
-    const job = workshop.start({ model: product.id, input: sent, idempotency_key }, uc, product.type, linkOrigin);
-    if (fault === "stored_server_error") return no(500, "internal_error", "Failed after the task was made.");
-    return [200, fault === "id_only" ? { id: job.entry.task_id } : workshop.view(job, job.createdAt - 1)];
+    const job = taskStore.start(
+      { model: product.id, input: sent, idempotency_key },
+      uc,
+      product.type,
+      linkOrigin,
+    );
+    if (fault === "stored_server_error")
+      return no(500, "internal_error", "Failed after the task was made.");
+    return [
+      200,
+      fault === "id_only" ? { id: job.entry.task_id } : taskStore.view(job, job.createdAt - 1),
+    ];
   }
 
   return async (exchange) => {
@@ -106,7 +135,8 @@ export function createSubmitRoute(
     if (isValid) keys.set(name, stored);
 
     const reply = accept(exchange, body, key);
-    if (settings.submitMs > 0) await new Promise((resolve) => setTimeout(resolve, settings.submitMs));
+    if (settings.submitMs > 0)
+      await new Promise((resolve) => setTimeout(resolve, settings.submitMs));
     stored.reply = reply;
     if (reply[0] === 402) keys.delete(name);
     return json(reply[1], reply[0]);

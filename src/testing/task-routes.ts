@@ -1,25 +1,28 @@
-import { type JsonObject, parseJson } from "../json.js";
-import { UC_PER } from "../money.js";
+import { type JsonObject, parseJson } from "../core/json.js";
+import { UC_PER } from "../core/money.js";
 import { type Exchange, HOUR_MS, json, refuse, type World } from "./exchange.js";
 import { SAMPLES } from "./media.js";
-import type { Job, Workshop } from "./workshop.js";
+import type { Job, TaskStore } from "./task-store.js";
 
 type Handler = (exchange: Exchange) => Response | Promise<Response>;
 
 /** The free routes that read tasks, results and the balance. */
 export function createTaskRoutes(
   world: World,
-  workshop: Workshop,
+  taskStore: TaskStore,
 ): Record<"task" | "tasks" | "list" | "result" | "credits", Handler> {
   const show = (job: Job, { fault }: Exchange): JsonObject => {
-    const task = workshop.view(job, world.quirks.batchReadRefreshes ? world.now() : job.refreshedAt);
+    const task = taskStore.view(
+      job,
+      world.quirks.batchReadRefreshes ? world.now() : job.refreshedAt,
+    );
     return fault === "unknown_status" ? { id: task.id, status: "reviewing" } : task;
   };
 
   function task(exchange: Exchange): Response {
     if (!exchange.parameter.startsWith("task-unified-"))
       return refuse(world, 400, "invalid_task_id", "That is not a task id.");
-    const job = workshop.find(exchange.parameter);
+    const job = taskStore.find(exchange.parameter);
     if (!job) return refuse(world, 404, "task_not_found", "There is no such task.");
     job.refreshedAt = world.now();
     return json(show(job, exchange));
@@ -33,7 +36,7 @@ export function createTaskRoutes(
     return json({
       code: 200,
       data: ids
-        .flatMap((id) => workshop.find(id) ?? [])
+        .flatMap((id) => taskStore.find(id) ?? [])
         .reverse()
         .map((job) => show(job, exchange)),
     });
@@ -45,9 +48,11 @@ export function createTaskRoutes(
     const page_size = Math.min(Number(query.get("page_size") ?? 20), world.quirks.maxPageSize);
     const matches = (row: JsonObject): boolean =>
       ["status", "type", "model"].every(
-        (name) => !query.has(name) || query.get(name) === (row[name] === "pending" ? "processing" : row[name]),
+        (name) =>
+          !query.has(name) ||
+          query.get(name) === (row[name] === "pending" ? "processing" : row[name]),
       );
-    const rows = workshop
+    const rows = taskStore
       .newestFirst()
       .map((job) => toRow(show(job, exchange)))
       .filter(matches);
@@ -64,7 +69,7 @@ export function createTaskRoutes(
   }
 
   function result({ parameter }: Exchange): Response {
-    const job = workshop.find(parameter);
+    const job = taskStore.find(parameter);
     if (!job || world.now() > job.endsAt + world.quirks.resultHours * HOUR_MS) {
       return new Response("<html><body>Forbidden</body></html>", {
         status: 403,
@@ -79,11 +84,12 @@ export function createTaskRoutes(
 
   function credits(): Response {
     const { balanceCredits, keyLimitCredits, dailyLimitCredits } = world.settings;
-    const left = (limit: number): number => (Math.round(limit * UC_PER.credits) - workshop.spentUc) / UC_PER.credits;
-    const used_credits = workshop.spentUc / UC_PER.credits;
+    const left = (limit: number): number =>
+      (Math.round(limit * UC_PER.credits) - taskStore.spentUc) / UC_PER.credits;
+    const used_credits = taskStore.spentUc / UC_PER.credits;
     const daily = dailyLimitCredits && {
       daily_limit_credits: dailyLimitCredits,
-      daily_used_credits: workshop.spentTodayUc / UC_PER.credits,
+      daily_used_credits: taskStore.spentTodayUc / UC_PER.credits,
       reset_timezone: "UTC",
     };
     const token = {

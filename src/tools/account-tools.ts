@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import type { Balance } from "../account/balance.js";
 import { usageShape } from "../account/usage.js";
-import { text } from "../arguments.js";
 import type { EvoLink } from "../client.js";
-import type { JsonObject } from "../json.js";
-import { formatUsd, type Money } from "../money.js";
+import { text } from "../core/arguments.js";
+import type { JsonObject } from "../core/json.js";
+import { formatUsd, type Money } from "../core/money.js";
 import { defineTool, reply, type Tool } from "./tool.js";
 
 export const timeShape = { since: z.optional(text(1, 40)), until: z.optional(text(1, 40)) };
@@ -31,8 +31,10 @@ export function accountTools({ account }: EvoLink): Tool[] {
         const { tasks, completed_tasks, reported_cost, missing_cost_tasks } = usage.totals;
         const lines = [
           `${tasks} tasks, ${completed_tasks} completed, reporting ${formatUsd(reported_cost)} (${reported_cost.credits} credits).`,
-          missing_cost_tasks > 0 && `${missing_cost_tasks} completed tasks report no cost and are not in that sum.`,
-          !usage.coverage.complete_for_retained_tasks && "The scan did not see every task; see coverage.",
+          missing_cost_tasks > 0 &&
+            `${missing_cost_tasks} completed tasks report no cost and are not in that sum.`,
+          !usage.coverage.complete_for_retained_tasks &&
+            "The scan did not see every task; see coverage.",
         ];
         return reply(lines, usage);
       },
@@ -40,7 +42,8 @@ export function accountTools({ account }: EvoLink): Tool[] {
     defineTool({
       name: "check_balance",
       title: "Check the balance",
-      description: "Free. Gives the account's balance, and what this key has spent and may still spend.",
+      description:
+        "Free. Gives the account's balance, and what this key has spent and may still spend.",
       shape: {},
       help: {},
       run: async (_args, options) => {

@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
-import { parseArguments } from "../arguments.js";
 import type { EvoLink } from "../client.js";
-import { callback } from "../context.js";
-import { budgetSchema } from "../generation/request.js";
+import { parseArguments } from "../core/arguments.js";
+import { callback } from "../http/call.js";
+import { budgetSchema } from "../purchase/request.js";
 import { accountTools } from "./account-tools.js";
 import { generateTools } from "./generate-tools.js";
 import { modelTools } from "./model-tools.js";

@@ -1,13 +1,18 @@
 import * as z from "zod/mini";
-import { integer } from "../arguments.js";
+import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import type { EvoLink } from "../client.js";
-import type { CallOptions } from "../context.js";
-import { invalid, messageOf } from "../errors.js";
-import type { BatchReport } from "../generation/batch-report.js";
-import { type GenerationRequest, KEY_FORMAT, newRequestId, type PaidRequest } from "../generation/request.js";
-import { isObject } from "../json.js";
-import type { PricingQuote } from "../pricing/estimate.js";
-import { MEDIA_TYPES, type MediaType } from "../reference.js";
+import { integer } from "../core/arguments.js";
+import { invalid, messageOf } from "../core/errors.js";
+import { isObject } from "../core/json.js";
+import type { CallOptions } from "../http/call.js";
+import type { PricingQuote } from "../pricing/engine/estimate.js";
+import type { BatchReport } from "../purchase/batch-report.js";
+import {
+  type GenerationRequest,
+  KEY_FORMAT,
+  newRequestId,
+  type PaidRequest,
+} from "../purchase/request.js";
 import { REQUEST_HELP, requestShape } from "./pricing-tools.js";
 import { lookAt, taskReply } from "./task-tools.js";
 import { anyObject, defineTool, reply, type Tool, type ToolResult } from "./tool.js";
@@ -52,16 +57,24 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy): Tool[] {
         client_request_id:
           "Your id for this purchase; at most 93 characters with inputs. Reuse it to recover. One is made if you give none.",
         pricing_quote: "The approved quote from estimate_cost, unchanged.",
-        max_cost_usd: "Refuse if the estimate, for a batch its total, is above this. It cannot cap the final charge.",
+        max_cost_usd:
+          "Refuse if the estimate, for a batch its total, is above this. It cannot cap the final charge.",
         wait_seconds: `How long to wait for the result. Default: ${usualWait}. A batch takes only 0.`,
         skip_estimate: "Only if the user has said that no estimate or confirmation is needed.",
       },
       run: async (args, options) => {
         const request = toRequest(args, type, policy);
         if (!args.inputs)
-          return generate(client, { ...request, input: inputOf(args) }, args.wait_seconds ?? usualWait, options);
+          return generate(
+            client,
+            { ...request, input: inputOf(args) },
+            args.wait_seconds ?? usualWait,
+            options,
+          );
         checkBatch(args);
-        return batchReply(await client.tasks.submitBatch({ ...request, inputs: args.inputs }, options));
+        return batchReply(
+          await client.tasks.submitBatch({ ...request, inputs: args.inputs }, options),
+        );
       },
     });
     return { ...tool, execute: withRequestId(tool.execute) };
@@ -81,7 +94,11 @@ function withRequestId(execute: Tool["execute"]): Tool["execute"] {
   };
 }
 
-function toRequest(args: Arguments, type: MediaType, { requireQuote, capUsd }: SpendingPolicy): PaidRequest {
+function toRequest(
+  args: Arguments,
+  type: MediaType,
+  { requireQuote, capUsd }: SpendingPolicy,
+): PaidRequest {
   const {
     model,
     client_request_id,
@@ -98,7 +115,8 @@ function toRequest(args: Arguments, type: MediaType, { requireQuote, capUsd }: S
       "quote_required",
     );
   }
-  const max_cost_usd = asked !== undefined && (capUsd === undefined || asked < Number(capUsd)) ? asked : capUsd;
+  const max_cost_usd =
+    asked !== undefined && (capUsd === undefined || asked < Number(capUsd)) ? asked : capUsd;
   return {
     model,
     type,
@@ -119,9 +137,12 @@ function inputOf({ input = {}, prompt }: Arguments): object {
 }
 
 function checkBatch({ input, prompt, wait_seconds, client_request_id = "" }: Arguments): void {
-  if (input || prompt !== undefined) throw invalid("inputs", "Cannot be combined with input or prompt.");
-  if (wait_seconds) throw invalid("wait_seconds", "Must be 0 for a batch. Collect its results with list_tasks.");
-  if (client_request_id.length > 93) throw invalid("client_request_id", "At most 93 characters for a batch.");
+  if (input || prompt !== undefined)
+    throw invalid("inputs", "Cannot be combined with input or prompt.");
+  if (wait_seconds)
+    throw invalid("wait_seconds", "Must be 0 for a batch. Collect its results with list_tasks.");
+  if (client_request_id.length > 93)
+    throw invalid("client_request_id", "At most 93 characters for a batch.");
 }
 
 async function generate(
@@ -136,7 +157,9 @@ async function generate(
   const task =
     seconds === 0
       ? undefined
-      : await lookAt(client, task_id, seconds, options).catch((error: unknown) => void warnings.push(messageOf(error)));
+      : await lookAt(client, task_id, seconds, options).catch(
+          (error: unknown) => void warnings.push(messageOf(error)),
+        );
   if (task) {
     const result = taskReply(task, submission);
     return result.structuredContent.error ? { ...result, isError: true } : result;
@@ -151,7 +174,8 @@ async function generate(
 function batchReply(report: BatchReport): ToolResult {
   const task_ids = report.items.flatMap(({ task_id }) => task_id ?? []);
   const lines = report.items.map(
-    ({ index, state, task_id, error }) => `${index}: ${state} ${task_id ?? `(${error?.code}) ${error?.message}`}`,
+    ({ index, state, task_id, error }) =>
+      `${index}: ${state} ${task_id ?? `(${error?.code}) ${error?.message}`}`,
   );
   const finish =
     "To send what remains, call again within 23 hours with the same client_request_id and inputs. Use a new id only for an item whose error says retry new_id.";

@@ -1,8 +1,8 @@
+import { modelNameSchema } from "../catalog/resolve-model.js";
 import type { EvoLink } from "../client.js";
+import { formatUsd } from "../core/money.js";
 import { docsShape, recommendShape, searchShape } from "../models/search.js";
 import type { ModelSummary } from "../models/summary.js";
-import { formatUsd } from "../money.js";
-import { modelNameSchema } from "../quotes/identify.js";
 import { defineTool, reply, type Tool } from "./tool.js";
 
 export const MODEL_HELP = "A model's id or alias, from search_models.";
@@ -24,7 +24,10 @@ export function modelTools({ models }: EvoLink): Tool[] {
       run: async (args, options) => {
         const result = await models.search(args, options);
         const more = result.next_page && `More on page ${result.next_page}.`;
-        return reply([`${result.total_matches} models match.`, ...result.models.map(describe), more || ""], result);
+        return reply(
+          [`${result.total_matches} models match.`, ...result.models.map(describe), more || ""],
+          result,
+        );
       },
     }),
     defineTool({
@@ -51,11 +54,16 @@ export function modelTools({ models }: EvoLink): Tool[] {
       description:
         "Free. Finds models by what their parameters do, in the bundled references. It does not cover accounts or billing.",
       shape: docsShape,
-      help: { query: "Words that must all match.", type: "What the model makes.", limit: "How many." },
+      help: {
+        query: "Words that must all match.",
+        type: "What the model makes.",
+        limit: "How many.",
+      },
       run: async (args, options) => {
         const result = await models.searchDocs(args, options);
         const lines = result.documents.map(
-          ({ model, title, parameters }) => `- ${model} (${title}) ${parameters.map(({ name }) => name).join(", ")}`,
+          ({ model, title, parameters }) =>
+            `- ${model} (${title}) ${parameters.map(({ name }) => name).join(", ")}`,
         );
         return reply([`${result.total_matches} references match.`, ...lines], result);
       },

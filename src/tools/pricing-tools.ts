@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
 import type { Balance } from "../account/balance.js";
+import { modelNameSchema } from "../catalog/resolve-model.js";
 import type { EvoLink } from "../client.js";
-import { describeProblem, EvoLinkError, InvalidInputError } from "../errors.js";
-import { formatUsd } from "../money.js";
-import type { Estimate } from "../pricing/estimate.js";
-import { usageHintsShape } from "../pricing/order.js";
-import { modelNameSchema } from "../quotes/identify.js";
-import { rulesShape } from "../quotes/pricing.js";
+import { describeProblem, EvoLinkError, InvalidInputError } from "../core/errors.js";
+import { formatUsd } from "../core/money.js";
+import type { Estimate } from "../pricing/engine/estimate.js";
+import { usageHintsShape } from "../pricing/engine/order.js";
+import { rulesShape } from "../pricing/pricing.js";
 import { describeBalance } from "./account-tools.js";
 import { MODEL_HELP } from "./model-tools.js";
 import { anyObject, defineTool, reply, type Tool } from "./tool.js";
@@ -36,9 +36,15 @@ export function pricingTools({ pricing, account }: EvoLink): Tool[] {
         "Free. Checks an input and prices it. Show the user the result; once they approve, pass its pricing_quote and the same input to a generate tool.",
       shape: {
         ...requestShape,
-        pricing_source: z._default(z.enum(["pricing_rules", "account", "public_reference"]), "pricing_rules"),
+        pricing_source: z._default(
+          z.enum(["pricing_rules", "account", "public_reference"]),
+          "pricing_rules",
+        ),
       },
-      help: { ...REQUEST_HELP, pricing_source: "All three values mean the published pricing rules." },
+      help: {
+        ...REQUEST_HELP,
+        pricing_source: "All three values mean the published pricing rules.",
+      },
       run: async ({ pricing_source: _alias, ...request }, options) => {
         const [estimate, balance] = await Promise.all([
           pricing.estimate(request, options).catch(keepInputError),
@@ -57,7 +63,10 @@ export function pricingTools({ pricing, account }: EvoLink): Tool[] {
             ...common,
           };
           return reply(
-            ["The input is not valid, so it has no price.", ...problems.slice(0, 20).map(describeProblem)],
+            [
+              "The input is not valid, so it has no price.",
+              ...problems.slice(0, 20).map(describeProblem),
+            ],
             data,
           );
         }
@@ -75,7 +84,10 @@ export function pricingTools({ pricing, account }: EvoLink): Tool[] {
           ...common,
         };
         return reply(
-          [...describeEstimate(estimate), pricing_quote && `pricing_quote: ${JSON.stringify(pricing_quote)}`],
+          [
+            ...describeEstimate(estimate),
+            pricing_quote && `pricing_quote: ${JSON.stringify(pricing_quote)}`,
+          ],
           data,
         );
       },
@@ -106,7 +118,10 @@ export function pricingTools({ pricing, account }: EvoLink): Tool[] {
           return `- ${model_id}: ${components.map(({ id, rate, unit }) => `${id} ${formatUsd(rate)} per ${unit}`).join("; ")}`;
         });
         return reply(
-          [`Public rules for ${rules.models.length} models. A model without one is not free.`, ...lines],
+          [
+            `Public rules for ${rules.models.length} models. A model without one is not free.`,
+            ...lines,
+          ],
           rules,
         );
       },
@@ -115,7 +130,8 @@ export function pricingTools({ pricing, account }: EvoLink): Tool[] {
 }
 
 function keepInputError(error: unknown): InvalidInputError {
-  if (error instanceof InvalidInputError && error.problems.every(({ path }) => path !== "apiKey")) return error;
+  if (error instanceof InvalidInputError && error.problems.every(({ path }) => path !== "apiKey"))
+    return error;
   throw error;
 }
 
@@ -125,7 +141,8 @@ function describeEstimate(estimate: Estimate): string[] {
   if (estimate.status === "no_price")
     return [`There is no price for ${subject}, which does not make it free. ${estimate.reason}`];
   const notes = search_charges.map(
-    ({ role, unit_price }) => `Each ${role} costs ${formatUsd(unit_price)} more; their number cannot be limited.`,
+    ({ role, unit_price }) =>
+      `Each ${role} costs ${formatUsd(unit_price)} more; their number cannot be limited.`,
   );
   if (defaults_applied) notes.push(`It will run with ${JSON.stringify(defaults_applied)}.`);
   if (!estimate.total_known) {

@@ -37,6 +37,10 @@ export function registerTools(server: ToolServer, tools: readonly Tool[]): void 
     const open = z.looseObject({}).register(z.globalRegistry, inputSchema);
     const handler = (args: unknown, { signal }: { signal?: AbortSignal }): Promise<ToolResult> =>
       execute(args, { signal });
-    server.registerTool(name, { title, description, annotations, inputSchema: open } as never, handler as never);
+    server.registerTool(
+      name,
+      { title, description, annotations, inputSchema: open } as never,
+      handler as never,
+    );
   }
 }

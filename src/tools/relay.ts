@@ -1,12 +1,12 @@
 import * as z from "zod/mini";
-import { integer, parseArguments } from "../arguments.js";
 import type { EvoLink } from "../client.js";
-import type { CallOptions } from "../context.js";
-import { type ErrorJson, EvoLinkError, invalid, toEvoLinkError } from "../errors.js";
+import { integer, parseArguments } from "../core/arguments.js";
+import { type ErrorJson, EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
+import { hashText, randomId } from "../core/hash.js";
 import type { UploadedFile } from "../files/files-host.js";
 import { checkSize, MAX_UPLOAD_BYTES, typeOfName } from "../files/media-file.js";
 import { type UploadParams, uploadParamsSchema } from "../files/upload.js";
-import { hashText, randomId } from "../hash.js";
+import type { CallOptions } from "../http/call.js";
 import { isPassing } from "../http/retry.js";
 import { parseUrl } from "../http/urls.js";
 
@@ -69,7 +69,9 @@ const MEMORY_MS = 60 * 60_000;
 const optionsSchema = z.strictObject({
   baseUrl: z
     .string()
-    .check(z.refine((url) => /^https?:$/.test(parseUrl(url)?.protocol ?? ""), "Must be an http(s) URL")),
+    .check(
+      z.refine((url) => /^https?:$/.test(parseUrl(url)?.protocol ?? ""), "Must be an http(s) URL"),
+    ),
   maxEntries: z._default(integer(1), 1000),
   maxConcurrent: z._default(integer(1), 2),
 });
@@ -83,7 +85,8 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
 
   function sweep(): void {
     for (const [id, { status, createdAt }] of entries) {
-      if (status.state === "waiting" && Date.now() - createdAt >= ADDRESS_MS) status.state = "expired";
+      if (status.state === "waiting" && Date.now() - createdAt >= ADDRESS_MS)
+        status.state = "expired";
       if (Date.now() - createdAt >= MEMORY_MS) entries.delete(id);
     }
   }
@@ -103,13 +106,25 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
 
   const prepare: UploadRelay["prepare"] = (given) => {
     const upload_id = `up_${randomId()}`;
-    const { file_name = "", upload_path = `uploads/${upload_id}` } = parseArguments(uploadParamsSchema, given);
+    const { file_name = "", upload_path = `uploads/${upload_id}` } = parseArguments(
+      uploadParamsSchema,
+      given,
+    );
     const type = typeOfName(file_name);
-    if (!type) throw invalid("file_name", "Must end in the extension of a JPEG, PNG, GIF, WebP, audio or video file.");
+    if (!type)
+      throw invalid(
+        "file_name",
+        "Must end in the extension of a JPEG, PNG, GIF, WebP, audio or video file.",
+      );
     sweep();
     makeRoom();
     const token = randomId() + randomId();
-    const params = { upload_id, file_name, upload_path, mime_type: type.startsWith("image/") ? undefined : type };
+    const params = {
+      upload_id,
+      file_name,
+      upload_path,
+      mime_type: type.startsWith("image/") ? undefined : type,
+    };
     entries.set(upload_id, {
       status: { upload_id, state: "waiting" },
       tokenHash: hashText(token),
@@ -142,7 +157,10 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
         { status: entry.status.state === "expired" ? 410 : 409 },
       );
     if (countIn("uploading") >= maxConcurrent)
-      return Response.json({ error: "Busy. Send it again." }, { status: 429, headers: { "retry-after": "5" } });
+      return Response.json(
+        { error: "Busy. Send it again." },
+        { status: 429, headers: { "retry-after": "5" } },
+      );
     entry.status.state = "uploading";
     entry.status = await forward(client, request, entry);
     return Response.json(entry.status, { status: httpStatusOf(entry.status) });
@@ -172,7 +190,11 @@ async function forward(
       state: "done",
     };
   } catch (error) {
-    return { upload_id, state: isPassing(error) ? "outcome_unknown" : "failed", error: toEvoLinkError(error).toJSON() };
+    return {
+      upload_id,
+      state: isPassing(error) ? "outcome_unknown" : "failed",
+      error: toEvoLinkError(error).toJSON(),
+    };
   }
 }
 

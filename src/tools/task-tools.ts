@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import { integer, text } from "../arguments.js";
 import type { EvoLink } from "../client.js";
-import type { CallOptions } from "../context.js";
-import { invalid } from "../errors.js";
+import { integer, text } from "../core/arguments.js";
+import { invalid } from "../core/errors.js";
+import { formatUsd } from "../core/money.js";
 import { typeOfName } from "../files/media-file.js";
+import type { CallOptions } from "../http/call.js";
 import { parseUrl } from "../http/urls.js";
-import { formatUsd } from "../money.js";
 import { listShape } from "../tasks/list.js";
 import { hasEnded, type Task } from "../tasks/task.js";
 import { TaskFailedError, WaitTimeoutError } from "../tasks/task-errors.js";
@@ -81,7 +81,10 @@ export function taskTools(client: EvoLink): Tool[] {
         if (filter) throw invalid(filter, "Cannot be combined with task_ids.");
         const found = await tasks.getMany(task_ids, options);
         return reply(
-          [...found.tasks.map(describeTask), found.missing.length > 0 && `Not found: ${found.missing.join(", ")}`],
+          [
+            ...found.tasks.map(describeTask),
+            found.missing.length > 0 && `Not found: ${found.missing.join(", ")}`,
+          ],
           found,
           found.tasks.flatMap(linksOf),
         );
@@ -91,9 +94,15 @@ export function taskTools(client: EvoLink): Tool[] {
 }
 
 /** The task as it stands when it ends, or when the time is up. */
-export function lookAt({ tasks }: EvoLink, id: string, seconds: number, options: CallOptions): Promise<Task> {
+export function lookAt(
+  { tasks }: EvoLink,
+  id: string,
+  seconds: number,
+  options: CallOptions,
+): Promise<Task> {
   return tasks.wait(id, { ...options, timeoutMs: seconds * 1000 }).catch((error: unknown) => {
-    if ((error instanceof TaskFailedError || error instanceof WaitTimeoutError) && error.task) return error.task;
+    if ((error instanceof TaskFailedError || error instanceof WaitTimeoutError) && error.task)
+      return error.task;
     throw error;
   });
 }
@@ -108,13 +117,20 @@ export function taskReply(task: Task, more: object = {}): ToolResult {
   }
   const { code, message, next_step } = new TaskFailedError(task);
   const error = { ...task.error, code, message: task.error?.message ?? message };
-  return reply([describeTask(task), next_step], { ...data, error, billing_note: BILLING_NOTES[status], next_step });
+  return reply([describeTask(task), next_step], {
+    ...data,
+    error,
+    billing_note: BILLING_NOTES[status],
+    next_step,
+  });
 }
 
 function describeTask(task: Task): string {
   const { id, status, progress, cost, error, results, result_data } = task;
-  if (!hasEnded(task)) return `Task ${id} is ${status}${progress === null ? "" : ` (${progress}%)`}.`;
-  if (status !== "completed") return `Task ${id} ${status}${error ? ` (${error.code}): ${error.message}` : "."}`;
+  if (!hasEnded(task))
+    return `Task ${id} is ${status}${progress === null ? "" : ` (${progress}%)`}.`;
+  if (status !== "completed")
+    return `Task ${id} ${status}${error ? ` (${error.code}): ${error.message}` : "."}`;
   const detail = result_data === null ? "It gave no output." : JSON.stringify(result_data);
   return `Task ${id} completed${cost ? ` for ${formatUsd(cost)}` : ""}. ${results.map(({ url }) => url).join(" ") || detail}`;
 }
@@ -122,6 +138,11 @@ function describeTask(task: Task): string {
 function linksOf({ id, results }: Task): ToolContent[] {
   return results.map(({ url, kind }, index) => {
     const mimeType = typeOfName(parseUrl(url)?.pathname ?? "");
-    return { type: "resource_link", uri: url, name: `${id} ${kind} ${index + 1}`, ...(mimeType && { mimeType }) };
+    return {
+      type: "resource_link",
+      uri: url,
+      name: `${id} ${kind} ${index + 1}`,
+      ...(mimeType && { mimeType }),
+    };
   });
 }

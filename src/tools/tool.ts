@@ -1,12 +1,13 @@
 import * as z from "zod/mini";
-import { parseArguments } from "../arguments.js";
-import type { CallOptions } from "../context.js";
-import { toEvoLinkError } from "../errors.js";
-import { isObject, type JsonObject } from "../json.js";
+import { parseArguments } from "../core/arguments.js";
+import { toEvoLinkError } from "../core/errors.js";
+import { isObject, type JsonObject } from "../core/json.js";
+import type { CallOptions } from "../http/call.js";
 
 /** A block of an MCP tool result. */
 export type ToolContent =
-  { type: "text"; text: string } | { type: "resource_link"; uri: string; name: string; mimeType?: string };
+  | { type: "text"; text: string }
+  | { type: "resource_link"; uri: string; name: string; mimeType?: string };
 
 /** An MCP tool result. */
 export type ToolResult = {
@@ -29,7 +30,12 @@ export interface Tool {
   /** JSON Schema of its arguments, for any agent framework. */
   inputSchema: JsonObject & { type: "object" };
   /** MCP's hints. The paid tools are marked destructive, so that hosts ask before running them. */
-  annotations: { readOnlyHint: boolean; destructiveHint: boolean; idempotentHint: boolean; openWorldHint: boolean };
+  annotations: {
+    readOnlyHint: boolean;
+    destructiveHint: boolean;
+    idempotentHint: boolean;
+    openWorldHint: boolean;
+  };
   /** Checks the arguments and runs. It never throws. */
   execute: (args?: unknown, options?: { signal?: AbortSignal }) => Promise<ToolResult>;
 }
@@ -41,7 +47,10 @@ interface Definition<S extends Shape> extends Pick<Tool, "name" | "title" | "des
   shape: S;
   /** What the agent is told of each argument. */
   help: Record<keyof S, string>;
-  run: (args: z.output<z.ZodMiniObject<S>>, options: Pick<CallOptions, "signal">) => Promise<ToolResult>;
+  run: (
+    args: z.output<z.ZodMiniObject<S>>,
+    options: Pick<CallOptions, "signal">,
+  ) => Promise<ToolResult>;
 }
 
 export const anyObject = z.record(z.string(), z.unknown());
@@ -74,7 +83,9 @@ export function defineTool<S extends Shape>({
     },
     execute: async (args, options) => {
       try {
-        return await run(parseArguments(schema, args ?? {}) as Parameters<typeof run>[0], { signal: options?.signal });
+        return await run(parseArguments(schema, args ?? {}) as Parameters<typeof run>[0], {
+          signal: options?.signal,
+        });
       } catch (error) {
         return failure(error);
       }

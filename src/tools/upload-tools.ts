@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
-import { text } from "../arguments.js";
 import type { EvoLink } from "../client.js";
-import { invalid } from "../errors.js";
+import { text } from "../core/arguments.js";
+import { invalid } from "../core/errors.js";
 import { decodedSize } from "../files/media-file.js";
 import { uploadParamsSchema } from "../files/upload.js";
 import { publicUrlFault } from "../http/urls.js";
@@ -16,8 +16,17 @@ const optionalText = z.optional(z.string().check(z.minLength(1)));
 const NAME_HELP = "A plain name, without folders.";
 const PATH_HELP = "A relative folder to store it in.";
 
-export function uploadFileTool({ files }: EvoLink, openFile: ((path: string) => Promise<Blob>) | undefined): Tool {
-  const shape = { file_url: optionalText, base64_data: optionalText, mime_type, file_name, upload_path };
+export function uploadFileTool(
+  { files }: EvoLink,
+  openFile: ((path: string) => Promise<Blob>) | undefined,
+): Tool {
+  const shape = {
+    file_url: optionalText,
+    base64_data: optionalText,
+    mime_type,
+    file_name,
+    upload_path,
+  };
   return defineTool({
     name: "upload_file",
     title: "Upload a file",
@@ -37,7 +46,10 @@ export function uploadFileTool({ files }: EvoLink, openFile: ((path: string) => 
     },
     run: async ({ file_url, base64_data, file_path, ...params }, options) => {
       if ([file_url, base64_data, file_path].filter(Boolean).length !== 1) {
-        throw invalid("arguments", `Give exactly one of file_url, base64_data${openFile ? ", file_path" : ""}.`);
+        throw invalid(
+          "arguments",
+          `Give exactly one of file_url, base64_data${openFile ? ", file_path" : ""}.`,
+        );
       }
       const fault = file_url && publicUrlFault(file_url);
       if (fault) throw invalid("file_url", fault);
@@ -46,7 +58,10 @@ export function uploadFileTool({ files }: EvoLink, openFile: ((path: string) => 
           ? await openFile(file_path)
           : (file_url ?? toDataUrl(base64_data ?? "", params.mime_type));
       const file = await files.upload(source, params, options);
-      return reply([`Uploaded: ${file.file_url}`, file.expires_at && `It expires at ${file.expires_at}.`], file);
+      return reply(
+        [`Uploaded: ${file.file_url}`, file.expires_at && `It expires at ${file.expires_at}.`],
+        file,
+      );
     },
   });
 }
@@ -75,12 +90,16 @@ export function relayTools(relay: UploadRelay): Tool[] {
     defineTool({
       name: "get_upload",
       title: "Get an upload",
-      description: "Free. Tells the state of a prepared upload. Use its file_url only when the state is done.",
+      description:
+        "Free. Tells the state of a prepared upload. Use its file_url only when the state is done.",
       shape: { upload_id: text(1, 128) },
       help: { upload_id: "From prepare_upload." },
       run: async ({ upload_id }, options) => {
         const status = await relay.status(upload_id, options);
-        return reply([`Upload ${upload_id}: ${status.state}.`, status.file_url, status.error?.message], status);
+        return reply(
+          [`Upload ${upload_id}: ${status.state}.`, status.file_url, status.error?.message],
+          status,
+        );
       },
     }),
   ];
@@ -90,6 +109,7 @@ function toDataUrl(data: string, type: string | undefined): string {
   const header = /^data:[^,]*,/i.exec(data)?.[0];
   if (decodedSize(data.slice(header?.length).replace(/[\s=]/g, "")) > MAX_BASE64_BYTES)
     throw invalid("base64_data", "Is larger than the limit of 1 MiB, decoded.", "file_too_large");
-  if (!header && !type) throw invalid("mime_type", "Is required for base64 that is not a data URL.");
+  if (!header && !type)
+    throw invalid("mime_type", "Is required for base64 that is not a data URL.");
   return header ? data : `data:;base64,${data}`;
 }

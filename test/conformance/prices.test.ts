@@ -7,7 +7,9 @@ import { describe, expect, test } from "vitest";
 // The captured rules and cases are not part of this repository, and are read where they lie.
 const DATA = new URL("../../../shared/data/", import.meta.url);
 if (!existsSync(new URL("pricing-rules/", DATA))) {
-  throw new Error("The conformance tests need the captured data in ../shared/data, beside the checkout.");
+  throw new Error(
+    "The conformance tests need the captured data in ../shared/data, beside the checkout.",
+  );
 }
 
 const read = (name) => readFileSync(new URL(name, DATA), "utf8");
@@ -39,21 +41,31 @@ describe("captured rules", () => {
 
   test("mj-v7 at turbo speed is 10.8 credits", async () => {
     const input = { prompt: "a", model_params: { speed: "turbo" } };
-    expect((await clients.get(fileWith("mj")).pricing.estimate({ model: "mj-v7", input })).total.credits).toBe("10.8");
+    expect(
+      (await clients.get(fileWith("mj")).pricing.estimate({ model: "mj-v7", input })).total.credits,
+    ).toBe("10.8");
   });
 
-  test.each(["suno-v6", "suno-v6-beta", "SUNO-V6-Beta"])("%s is both validated and priced", async (model) => {
-    const { pricing } = clients.get(fileWith("public"));
-    expect(await pricing.estimate({ model, input: { prompt: "a" } })).toMatchObject({
-      status: "estimated",
-      model: "suno-v6",
-      warnings: [],
-    });
-    await expect(pricing.estimate({ model, input: { promt: "a" } })).rejects.toThrow('Did you mean "prompt"');
-  });
+  test.each(["suno-v6", "suno-v6-beta", "SUNO-V6-Beta"])(
+    "%s is both validated and priced",
+    async (model) => {
+      const { pricing } = clients.get(fileWith("public"));
+      expect(await pricing.estimate({ model, input: { prompt: "a" } })).toMatchObject({
+        status: "estimated",
+        model: "suno-v6",
+        warnings: [],
+      });
+      await expect(pricing.estimate({ model, input: { promt: "a" } })).rejects.toThrow(
+        'Did you mean "prompt"',
+      );
+    },
+  );
 
   test("a text model's usage is priced, tiers included", () => {
-    const rule = findRule(parsePricingRules(read(`pricing-rules/${fileWith("public")}`)).models, "claude-haiku-5-5");
+    const rule = findRule(
+      parsePricingRules(read(`pricing-rules/${fileWith("public")}`)).models,
+      "claude-haiku-5-5",
+    );
     const cacheHit = (prompt_tokens) =>
       priceUsage(rule, { prompt_tokens, cache_read_tokens: 10_000 }).lines[0].subtotal_uc;
     expect([cacheHit(99_999), cacheHit(100_000)]).toEqual(["70", "350"]);
@@ -74,7 +86,12 @@ describe("captured rules", () => {
 });
 
 async function outcomeOf({ rules, model, input, mediaSeconds, pricingParameters }) {
-  const params = { model, input, media_seconds: mediaSeconds, pricing_parameters: pricingParameters };
+  const params = {
+    model,
+    input,
+    media_seconds: mediaSeconds,
+    pricing_parameters: pricingParameters,
+  };
   const estimate = await clients
     .get(rules)
     .pricing.estimate(params)
@@ -99,8 +116,11 @@ describe.each([
 
   test(`holds ${count} cases`, () => expect(cases).toHaveLength(count));
 
-  test.each(cases.map((one, index) => [index, one.name ?? one.model, one]))("%i %s", async (_index, _name, one) => {
-    const outcome = await outcomeOf(one);
-    expect(outcome, outcome.why).toMatchObject(one.expect);
-  });
+  test.each(cases.map((one, index) => [index, one.name ?? one.model, one]))(
+    "%i %s",
+    async (_index, _name, one) => {
+      const outcome = await outcomeOf(one);
+      expect(outcome, outcome.why).toMatchObject(one.expect);
+    },
+  );
 });

@@ -19,8 +19,12 @@ test("2,000 generations on 4 workers, one killed every 3 s and 5% of answers los
     faults: () => (++answers % 20 === 0 ? "drop_after" : undefined),
   });
   const service = await serve(sandbox.fetch);
-  const options = { cwd: join(CONSUMER, "examples/bullmq-worker"), env: { ...service.env, REDIS_URL: socket } };
-  const startWorker = () => start(process.execPath, ["--import", "tsx", "worker.ts"], options).child;
+  const options = {
+    cwd: join(CONSUMER, "examples/bullmq-worker"),
+    env: { ...service.env, REDIS_URL: socket },
+  };
+  const startWorker = () =>
+    start(process.execPath, ["--import", "tsx", "worker.ts"], options).child;
   const workers = Array.from({ length: 4 }, startWorker);
   const connection = new Redis(socket);
   const queue = new Queue("generations", { connection });
@@ -34,7 +38,10 @@ test("2,000 generations on 4 workers, one killed every 3 s and 5% of answers los
   const input = prompts(2000)
     .map(({ prompt }) => `${prompt}\r\n`)
     .join("");
-  await succeed(process.execPath, ["--import", "tsx", "enqueue.ts", "catalogue", "0.01"], { ...options, input });
+  await succeed(process.execPath, ["--import", "tsx", "enqueue.ts", "catalogue", "0.01"], {
+    ...options,
+    input,
+  });
   let kills = 0;
   while ((await queue.getJobCountByTypes("completed", "failed")) < 2000) {
     await pause(3000);
@@ -45,10 +52,14 @@ test("2,000 generations on 4 workers, one killed every 3 s and 5% of answers los
 
   sandbox.advance(0);
   const jobs = await queue.getCompleted();
-  const bought = sandbox.ledger.map(({ input, task_id, state }) => `${input.prompt} ${task_id} ${state}`);
-  expect(jobs.map(({ data, returnvalue }) => `${data.input.prompt} ${returnvalue.task_id} charged`).sort()).toEqual(
-    bought.sort(),
+  const bought = sandbox.ledger.map(
+    ({ input, task_id, state }) => `${input.prompt} ${task_id} ${state}`,
   );
+  expect(
+    jobs
+      .map(({ data, returnvalue }) => `${data.input.prompt} ${returnvalue.task_id} charged`)
+      .sort(),
+  ).toEqual(bought.sort());
   expect(bought).toHaveLength(2000);
   expect(kills).toBeGreaterThan(3);
   expect(jobs.filter(({ attemptsStarted }) => attemptsStarted > 1).length).toBeGreaterThan(10);

@@ -14,7 +14,11 @@ test("the Cloudflare example finishes one order by callback and another by its s
     bindings: { EVOLINK_API_KEY: "sk-worker", ORDER_SECRET: "secret" },
     // Every request of the worker ends here, and none leaves the machine.
     outboundService: async (request) => {
-      const init = { method: request.method, headers: [...request.headers], body: (await request.text()) || undefined };
+      const init = {
+        method: request.method,
+        headers: [...request.headers],
+        body: (await request.text()) || undefined,
+      };
       const response = await sandbox.fetch(request.url, init);
       return new Response(await response.text(), response);
     },
@@ -26,7 +30,8 @@ test("the Cloudflare example finishes one order by callback and another by its s
     });
   const put = { method: "PUT", body: '{"prompt":"a"}' };
   const deliver = ({ url, body }) => worker.dispatchFetch(url, { method: "POST", body });
-  const statuses = () => Promise.all(["one", "two"].map(async (id) => (await (await orders(id)).json())?.status));
+  const statuses = () =>
+    Promise.all(["one", "two"].map(async (id) => (await (await orders(id)).json())?.status));
 
   sandbox.inject("submit", "server_error_after");
   const answers = [

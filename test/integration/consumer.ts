@@ -15,7 +15,9 @@ export const install = (cwd, source) =>
 export async function setup() {
   rmSync(CONSUMER, { recursive: true, force: true });
   mkdirSync(CONSUMER, { recursive: true });
-  const printed = await succeed("npm", ["pack", "--silent", "--pack-destination", CONSUMER], { cwd: ROOT });
+  const printed = await succeed("npm", ["pack", "--silent", "--pack-destination", CONSUMER], {
+    cwd: ROOT,
+  });
   cpSync(join(CONSUMER, printed.trim().split("\n").at(-1)), TARBALL);
   writeFileSync(join(CONSUMER, "package.json"), '{"private":true,"type":"module"}');
   // Without one of its own, tools would find the repository's, which points the package's name at the source.

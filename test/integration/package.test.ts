@@ -14,43 +14,58 @@ const read = (path) => readFileSync(join(ROOT, path), "utf8");
 async function compile(name, include, compilerOptions) {
   const path = join(CONSUMER, `tsconfig.${name}.json`);
   writeFileSync(path, JSON.stringify({ extends: "./tsconfig.json", include, compilerOptions }));
-  const { stdout, code } = await start(join(ROOT, "node_modules/.bin/tsc"), ["--project", path]).ended;
+  const { stdout, code } = await start(join(ROOT, "node_modules/.bin/tsc"), ["--project", path])
+    .ended;
   expect([stdout, code]).toEqual(["", 0]);
 }
 
 test("the tarball holds the build, its source maps and three documents", async () => {
   const files = (await succeed("tar", ["-tzf", TARBALL])).trim().split("\n");
-  expect(files.filter((file) => !/^package\/dist\/[\w-]+\.(js|js\.map|d\.ts)$/.test(file)).sort()).toEqual(
+  expect(
+    files.filter((file) => !/^package\/dist\/[\w-]+\.(js|js\.map|d\.ts)$/.test(file)).sort(),
+  ).toEqual(
     ["CHANGELOG.md", "LICENSE", "README.md", "package.json"].map((name) => `package/${name}`),
   );
   expect(files).toEqual(
-    expect.arrayContaining(files.filter((file) => file.endsWith(".js")).map((file) => `${file}.map`)),
+    expect.arrayContaining(
+      files.filter((file) => file.endsWith(".js")).map((file) => `${file}.map`),
+    ),
   );
 });
 
 test.each([
   ["the tarball", TARBALL],
   ["a git URL", `git+${pathToFileURL(ROOT).href.replace(/\/$/, "")}`],
-])("installed from %s in an empty folder, it runs the quickstart by import and by require", async (_what, source) => {
-  const cwd = temporaryFolder();
-  writeFileSync(join(cwd, "package.json"), "{}");
-  await install(cwd, source);
-  for (const [file, format] of [
-    ["quickstart.mjs", "esm"],
-    ["quickstart.cjs", "cjs"],
-  ]) {
-    writeFileSync(join(cwd, file), transformSync(read("examples/quickstart.ts"), { loader: "ts", format }).code);
-    expect(await succeed(process.execPath, [file], { cwd })).toMatch(/Price: .*Saved .*\.png/s);
-  }
-});
+])(
+  "installed from %s in an empty folder, it runs the quickstart by import and by require",
+  async (_what, source) => {
+    const cwd = temporaryFolder();
+    writeFileSync(join(cwd, "package.json"), "{}");
+    await install(cwd, source);
+    for (const [file, format] of [
+      ["quickstart.mjs", "esm"],
+      ["quickstart.cjs", "cjs"],
+    ]) {
+      writeFileSync(
+        join(cwd, file),
+        transformSync(read("examples/quickstart.ts"), { loader: "ts", format }).code,
+      );
+      expect(await succeed(process.execPath, [file], { cwd })).toMatch(/Price: .*Saved .*\.png/s);
+    }
+  },
+);
 
 test.each([
   ["node", { lib: ["es2022"], types: ["node"] }],
   ["dom", { lib: ["es2022", "dom"], types: [], module: "esnext", moduleResolution: "bundler" }],
   ["workers", { lib: ["es2022"], types: ["@cloudflare/workers-types"] }],
 ])("its types hold with skipLibCheck off under %s types", async (name, options) => {
-  const entries = Object.keys(JSON.parse(read("package.json")).exports).filter((entry) => !entry.endsWith(".json"));
-  const lines = entries.map((entry, index) => `export * as entry${index} from "evolink-sdk${entry.slice(1)}";`);
+  const entries = Object.keys(JSON.parse(read("package.json")).exports).filter(
+    (entry) => !entry.endsWith(".json"),
+  );
+  const lines = entries.map(
+    (entry, index) => `export * as entry${index} from "evolink-sdk${entry.slice(1)}";`,
+  );
   writeFileSync(
     join(CONSUMER, "entries.ts"),
     `${lines.join("\n")}\nimport { EvoLink } from "evolink-sdk";\nnew EvoLink({ fetch });`,
@@ -60,11 +75,15 @@ test.each([
 
 test("every example compiles", async () => {
   const options = { skipLibCheck: true, noUncheckedIndexedAccess: true };
-  await compile("examples", ["examples/*.ts", "examples/cli", "examples/mcp-server", "examples/bullmq-worker"], {
-    ...options,
-    lib: ["es2023", "dom", "dom.iterable"],
-    types: ["node"],
-  });
+  await compile(
+    "examples",
+    ["examples/*.ts", "examples/cli", "examples/mcp-server", "examples/bullmq-worker"],
+    {
+      ...options,
+      lib: ["es2023", "dom", "dom.iterable"],
+      types: ["node"],
+    },
+  );
   await compile("worker", ["examples/cloudflare-worker"], {
     ...options,
     lib: ["es2022"],
@@ -75,7 +94,9 @@ test("every example compiles", async () => {
 test("every TypeScript block of the README and the docs compiles", async () => {
   const pages = [
     "README.md",
-    ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
+    ...readdirSync(join(ROOT, "docs")).flatMap((name) =>
+      name.endsWith(".md") ? `docs/${name}` : [],
+    ),
   ];
   const blocks = pages.flatMap((page) =>
     [...read(page).matchAll(/^```ts\n(.*?)^```/gms)].map(([, code], index) => [

@@ -16,10 +16,14 @@ const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NEXT_TELEMETRY_D
 
 /** The first answer to a submit is lost, so that each runtime also shows how it reports a dropped connection. */
 async function service() {
-  const sandbox = createSandbox({ taskSeconds: ({ model }) => (model === "z-image-turbo" ? 0.2 : 4) });
+  const sandbox = createSandbox({
+    taskSeconds: ({ model }) => (model === "z-image-turbo" ? 0.2 : 4),
+  });
   sandbox.inject("submit", "drop_after");
   const { url, close } = await serve((request) =>
-    request.url.endsWith("/control") ? sandbox.fetch(request).then(() => new Response("ok")) : sandbox.fetch(request),
+    request.url.endsWith("/control")
+      ? sandbox.fetch(request).then(() => new Response("ok"))
+      : sandbox.fetch(request),
   );
   onTestFinished(close);
   return { sandbox, url };
@@ -28,7 +32,8 @@ async function service() {
 function node(major) {
   if (process.version.startsWith(`v${major}.`)) return process.execPath;
   const path = process.env[`NODE_${major}`] ?? join(HERE, `.work/node${major}/bin/node`);
-  if (!existsSync(path)) throw new Error(`Set NODE_${major} to the path of a Node ${major}, or run .ci/run.`);
+  if (!existsSync(path))
+    throw new Error(`Set NODE_${major} to the path of a Node ${major}, or run .ci/run.`);
   return path;
 }
 
@@ -48,11 +53,11 @@ test.each([
     timeout: 25_000,
   }).ended;
   expect([stderr, code]).toEqual(["", 0]);
-  expect([JSON.parse(stdout), sandbox.ledger.length, readdirSync(join(folder, "results")).length]).toEqual([
-    SUMMARY,
-    52,
-    1,
-  ]);
+  expect([
+    JSON.parse(stdout),
+    sandbox.ledger.length,
+    readdirSync(join(folder, "results")).length,
+  ]).toEqual([SUMMARY, 52, 1]);
 });
 
 test.each(["2023-03-01", "2026-04-26"])(
@@ -64,18 +69,22 @@ test.each(["2023-03-01", "2026-04-26"])(
     sandbox.inject("account_rules", "stall_after");
     const abandoned = worker.dispatchFetch("http://worker.test/abandon");
     await vi.waitUntil(() => sandbox.requests.length > 0, 20_000);
-    expect(await Promise.all([read("/price"), abandoned.then(() => read("/price"))])).toMatchObject([
-      { uc: "50000" },
-      { uc: "50000" },
-    ]);
+    expect(await Promise.all([read("/price"), abandoned.then(() => read("/price"))])).toMatchObject(
+      [{ uc: "50000" }, { uc: "50000" }],
+    );
     expect([await read("/job"), sandbox.ledger.length]).toEqual([SUMMARY, 51]);
   },
 );
 
 test("Vercel's edge runtime runs the job", async () => {
   const { sandbox, url } = await service();
-  const runtime = new EdgeRuntime({ initialCode: bundle("portable.js", { format: "iife", globalName: "sdk" }) });
-  expect([await runtime.evaluate(`sdk.runJob(sdk.connect("${url}"))`), sandbox.ledger.length]).toEqual([SUMMARY, 51]);
+  const runtime = new EdgeRuntime({
+    initialCode: bundle("portable.js", { format: "iife", globalName: "sdk" }),
+  });
+  expect([
+    await runtime.evaluate(`sdk.runJob(sdk.connect("${url}"))`),
+    sandbox.ledger.length,
+  ]).toEqual([SUMMARY, 51]);
 });
 
 test("the portable entries need no process, Buffer, File, AbortSignal.any or new Function", async () => {
@@ -88,7 +97,9 @@ test("the portable entries need no process, Buffer, File, AbortSignal.any or new
   const code = `${bundle("portable.js", { format: "iife", globalName: "sdk" })}
     const evolink = sdk.connect("https://sandbox.invalid", { fetch: sdk.createSandbox().fetch });
     Promise.all([sdk.runJob(evolink), sdk.createTools(evolink)[0].execute({})]);`;
-  const [summary, found] = await runInNewContext(code, globals, { contextCodeGeneration: { strings: false } });
+  const [summary, found] = await runInNewContext(code, globals, {
+    contextCodeGeneration: { strings: false },
+  });
   expect([summary, found.structuredContent.total_matches]).toEqual([SUMMARY, 178]);
 });
 
@@ -96,15 +107,19 @@ test("a production build of a Next.js route runs the job, though it caches other
   const { sandbox, url } = await service();
   const options = { cwd: join(CONSUMER, "next"), env: { ...OFFLINE, PACKAGES_ROOT: HERE } };
   await succeed(binary("next"), ["build"], options);
-  const { child, printed } = start(binary("next"), ["start", "--hostname", "127.0.0.1", "--port", "0"], options);
+  const { child, printed } = start(
+    binary("next"),
+    ["start", "--hostname", "127.0.0.1", "--port", "0"],
+    options,
+  );
   onTestFinished(() => child.kill());
   const origin = await printed(/http:\/\/127\.0\.0\.1:\d+/);
   await printed(/Ready/);
   for (const tasks of [51, 102]) {
-    expect([await (await fetch(`${origin}/job?service=${url}`)).json(), sandbox.ledger.length]).toEqual([
-      SUMMARY,
-      tasks,
-    ]);
+    expect([
+      await (await fetch(`${origin}/job?service=${url}`)).json(),
+      sandbox.ledger.length,
+    ]).toEqual([SUMMARY, tasks]);
   }
   expect(sandbox.requests.filter(({ path }) => path === "/control")).toHaveLength(1);
 });

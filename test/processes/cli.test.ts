@@ -14,7 +14,8 @@ async function inFolder(sandbox) {
   const cwd = temporaryFolder();
   const { env, close = () => {} } = sandbox ? await serve(sandbox.fetch) : {};
   onTestFinished(close);
-  const launch = (line) => start(process.execPath, [CLI, ...line.split(" "), "--json"], { cwd, env });
+  const launch = (line) =>
+    start(process.execPath, [CLI, ...line.split(" "), "--json"], { cwd, env });
   const run = async (line) => {
     const { code, stdout } = await launch(line).ended;
     return { exit: code, ...JSON.parse(stdout || "{}") };
@@ -24,7 +25,10 @@ async function inFolder(sandbox) {
 
 test("without a key: estimate, approve, generate and collect, across runs", async () => {
   const { cwd, run } = await inFolder();
-  expect(await run("estimate z-image-turbo -p cup -q quote.json")).toMatchObject({ exit: 0, total: { uc: "2600" } });
+  expect(await run("estimate z-image-turbo -p cup -q quote.json")).toMatchObject({
+    exit: 0,
+    total: { uc: "2600" },
+  });
   const { task, files } = await run("generate z-image-turbo -p cup -q quote.json");
   const lines = [`download ${task.id} -o again`, "tasks", "balance", "models nano banana -t image"];
   expect(await Promise.all(lines.map(run))).toMatchObject([
@@ -41,7 +45,10 @@ test("no approval, a changed input, an expired quote and a higher price buy noth
   const { cwd, run } = await inFolder(sandbox);
   await run("estimate z-image-turbo -p cup -q quote.json");
   const quote = JSON.parse(readFileSync(join(cwd, "quote.json"), "utf8"));
-  writeFileSync(join(cwd, "old.json"), JSON.stringify({ ...quote, expires_at: "2026-01-01T00:00:00Z" }));
+  writeFileSync(
+    join(cwd, "old.json"),
+    JSON.stringify({ ...quote, expires_at: "2026-01-01T00:00:00Z" }),
+  );
   sandbox.settings.priceFactor = 2;
   const flags = ["-p cup", "-p mug -q quote.json", "-p cup -q old.json", "-p cup -q quote.json"];
   const results = await Promise.all(flags.map((some) => run(`generate z-image-turbo ${some}`)));
@@ -65,11 +72,19 @@ test("a batch that is killed is finished by resume", async () => {
   );
   await run("estimate z-image-turbo -b shots.jsonl -q quote.json");
   const { child, ended } = launch("batch z-image-turbo shots.jsonl -q quote.json --id shots");
-  sandbox.settings.faults = () => (sandbox.ledger.length >= 12 && child.kill("SIGKILL") ? "drop_after" : undefined);
-  expect(await ended).toMatchObject({ signal: "SIGKILL", stderr: expect.stringContaining("resume shots") });
+  sandbox.settings.faults = () =>
+    sandbox.ledger.length >= 12 && child.kill("SIGKILL") ? "drop_after" : undefined;
+  expect(await ended).toMatchObject({
+    signal: "SIGKILL",
+    stderr: expect.stringContaining("resume shots"),
+  });
   sandbox.settings.faults = undefined;
   const { exit, items } = await run("resume shots");
-  expect([exit, items.filter(({ files }) => existsSync(files[0])).length, sandbox.ledger.length]).toEqual([0, 25, 25]);
+  expect([
+    exit,
+    items.filter(({ files }) => existsSync(files[0])).length,
+    sandbox.ledger.length,
+  ]).toEqual([0, 25, 25]);
 });
 
 test("resume takes the order that was bought under an id, not one that was refused", async () => {

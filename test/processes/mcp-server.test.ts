@@ -11,7 +11,10 @@ import { program } from "../support/programs.js";
 import { serve } from "../support/serve.js";
 import { failure, HOUR, IMAGE, png, prompts, setup, temporaryFolder } from "../support/setup.js";
 
-const COFFEE = { model: "z-image-turbo", input: { prompt: "A cream ceramic coffee cup on a white background" } };
+const COFFEE = {
+  model: "z-image-turbo",
+  input: { prompt: "A cream ceramic coffee cup on a white background" },
+};
 
 const stdio = (path, args, env) =>
   new StdioClientTransport({
@@ -27,7 +30,10 @@ const SERVERS = {
     const { child, printed } = start(process.execPath, [program("examples/mcp-server/http.ts")], {
       env: { ...env, PORT: "0" },
     });
-    return { child, transport: new StreamableHTTPClientTransport(new URL(await printed(/http:\S+\/mcp/))) };
+    return {
+      child,
+      transport: new StreamableHTTPClientTransport(new URL(await printed(/http:\S+\/mcp/))),
+    };
   },
 };
 
@@ -50,7 +56,8 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
   });
 
   const called = new Set();
-  const attempt = (name, args, options) => mcp.callTool({ name, arguments: args }, undefined, options);
+  const attempt = (name, args, options) =>
+    mcp.callTool({ name, arguments: args }, undefined, options);
   async function call(name, args) {
     const { isError, content, structuredContent } = await attempt(name, args);
     expect(isError, content[0].text).toBeFalsy();
@@ -67,17 +74,32 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
     });
     expect(mcp.getInstructions()).toContain("skip_estimate");
 
-    expect(await call("search_models", { type: "image", query: "seedream", limit: 5, page: 1 })).toMatchObject({
+    expect(
+      await call("search_models", { type: "image", query: "seedream", limit: 5, page: 1 }),
+    ).toMatchObject({
       page: 1,
       page_size: 5,
       next_page: 2,
     });
     expect(
-      (await call("recommend_models", { type: "video", query: "seedance", references: ["image"], limit: 3 })).models,
+      (
+        await call("recommend_models", {
+          type: "video",
+          query: "seedance",
+          references: ["image"],
+          limit: 3,
+        })
+      ).models,
     ).toHaveLength(3);
-    expect((await call("search_docs", { query: "first frame", type: "video", limit: 5 })).documents).toHaveLength(5);
-    expect((await call("get_model", { model: "z-image-turbo" })).input_schema.required).toEqual(["prompt"]);
-    expect(await call("get_pricing_rules", { model: "seedance-2.5-text-to-video", view: "full" })).toMatchObject({
+    expect(
+      (await call("search_docs", { query: "first frame", type: "video", limit: 5 })).documents,
+    ).toHaveLength(5);
+    expect((await call("get_model", { model: "z-image-turbo" })).input_schema.required).toEqual([
+      "prompt",
+    ]);
+    expect(
+      await call("get_pricing_rules", { model: "seedance-2.5-text-to-video", view: "full" }),
+    ).toMatchObject({
       price_scope: "public_default",
       models: [{ modality: "video" }],
     });
@@ -88,7 +110,10 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
       final_budget_enforced: false,
       estimate: { total: { uc: "2600" } },
     });
-    const image = await call("generate_image", { ...COFFEE, client_request_id: "coffee-image-demo-001" });
+    const image = await call("generate_image", {
+      ...COFFEE,
+      client_request_id: "coffee-image-demo-001",
+    });
     expect(image).toMatchObject({
       status: "completed",
       client_request_id: "coffee-image-demo-001",
@@ -99,31 +124,47 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
     const audio = await call("generate_audio", { model: "suno-v6", prompt: "a" });
 
     const collected = await call("get_task", { task_id: approved.task_id, wait_seconds: 30 });
-    expect([collected.cost.uc, (await fetch(collected.links[0].uri)).headers.get("content-type")]).toEqual([
-      "2600",
-      "image/png",
-    ]);
-    expect((await call("list_tasks", { type: "video", since: "2h", page: 1, limit: 20 })).tasks).toMatchObject([
-      { id: video.task_id },
-    ]);
-    expect((await call("list_tasks", { task_ids: [video.task_id, audio.task_id] })).links).toHaveLength(2);
-    expect((await call("list_tasks", { task_ids: ["TASK_ID_ONE", "TASK_ID_TWO"] })).missing).toHaveLength(2);
+    expect([
+      collected.cost.uc,
+      (await fetch(collected.links[0].uri)).headers.get("content-type"),
+    ]).toEqual(["2600", "image/png"]);
     expect(
-      (await call("get_task_usage", { since: "7d", type: "video", max_pages: 5 })).totals.reported_cost.credits,
+      (await call("list_tasks", { type: "video", since: "2h", page: 1, limit: 20 })).tasks,
+    ).toMatchObject([{ id: video.task_id }]);
+    expect(
+      (await call("list_tasks", { task_ids: [video.task_id, audio.task_id] })).links,
+    ).toHaveLength(2);
+    expect(
+      (await call("list_tasks", { task_ids: ["TASK_ID_ONE", "TASK_ID_TWO"] })).missing,
+    ).toHaveLength(2);
+    expect(
+      (await call("get_task_usage", { since: "7d", type: "video", max_pages: 5 })).totals
+        .reported_cost.credits,
     ).toBe("27");
     expect((await call("check_balance", {})).spent_credits).toBe(33.52);
     await call("check_balance");
 
     expect(
-      (await call("upload_file", { file_url: "https://example.com/reference.png", file_name: "reference.png" }))
-        .file_url,
+      (
+        await call("upload_file", {
+          file_url: "https://example.com/reference.png",
+          file_name: "reference.png",
+        })
+      ).file_url,
     ).toMatch(/reference\.png$/);
-    const { upload_id, upload_url, method } = await call("prepare_upload", { file_name: "reference.mp4" });
+    const { upload_id, upload_url, method } = await call("prepare_upload", {
+      file_name: "reference.mp4",
+    });
     await fetch(upload_url, {
       method,
-      body: await (await fetch((await call("get_task", { task_id: video.task_id })).links[0].uri)).blob(),
+      body: await (
+        await fetch((await call("get_task", { task_id: video.task_id })).links[0].uri)
+      ).blob(),
     });
-    expect(await call("get_upload", { upload_id })).toMatchObject({ state: "done", mime_type: "video/mp4" });
+    expect(await call("get_upload", { upload_id })).toMatchObject({
+      state: "done",
+      mime_type: "video/mp4",
+    });
 
     expect([...called].sort()).toEqual(tools.map(({ name }) => name).sort());
     expect(tools).toHaveLength(16);
@@ -141,12 +182,17 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
     vi.useFakeTimers({ toFake: ["Date"], now: Date.now() - 25 * HOUR });
     const expired = await quoted(IMAGE).finally(() => vi.useRealTimers());
     sandbox.settings.priceFactor = 2;
-    const results = await Promise.all([changed, risen, expired].map((args) => attempt("generate_image", args)));
+    const results = await Promise.all(
+      [changed, risen, expired].map((args) => attempt("generate_image", args)),
+    );
     sandbox.settings.priceFactor = 1;
     expect(results).toMatchObject(
       ["quote_input_changed", "price_changed", "quote_expired"].map((code) => ({
         isError: true,
-        structuredContent: { error: { code }, next_step: expect.stringContaining("Estimate again") },
+        structuredContent: {
+          error: { code },
+          next_step: expect.stringContaining("Estimate again"),
+        },
       })),
     );
     expect(sandbox.ledger).toHaveLength(before);
@@ -167,21 +213,24 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
       return "key_expired";
     };
     await failure(attempt("generate_image", args, { signal: controller.signal }));
-    expect(await call("generate_image", args)).toMatchObject({ complete: false, task_ids: { length: 12 } });
+    expect(await call("generate_image", args)).toMatchObject({
+      complete: false,
+      task_ids: { length: 12 },
+    });
 
     sandbox.settings.faults = undefined;
     const { complete, task_ids } = await call("generate_image", args);
-    expect([complete, sandbox.ledger.length - before, (await call("list_tasks", { task_ids })).links.length]).toEqual([
-      true,
-      25,
-      25,
-    ]);
+    expect([
+      complete,
+      sandbox.ledger.length - before,
+      (await call("list_tasks", { task_ids })).links.length,
+    ]).toEqual([true, 25, 25]);
   });
 
   test("a bad argument gets the tool's own error", async () => {
-    expect((await attempt("get_task", { task_id: "a" })).structuredContent.error.problems).toMatchObject([
-      { path: "task_id" },
-    ]);
+    expect(
+      (await attempt("get_task", { task_id: "a" })).structuredContent.error.problems,
+    ).toMatchObject([{ path: "task_id" }]);
   });
 });
 
@@ -191,7 +240,11 @@ test("the stdio example runs without a key, and uploads from its allowed folder"
   const mcp = new Client({ name: "test", version: "1" });
   await mcp.connect(stdio("examples/mcp-server/stdio.ts", [folder]));
   const upload = (file_path) => mcp.callTool({ name: "upload_file", arguments: { file_path } });
-  const results = [await mcp.listTools(), await upload(join(folder, "a.png")), await upload(`${folder}/../a.png`)];
+  const results = [
+    await mcp.listTools(),
+    await upload(join(folder, "a.png")),
+    await upload(`${folder}/../a.png`),
+  ];
   await mcp.close();
   expect(results).toMatchObject([
     { tools: { length: 14 } },
@@ -201,12 +254,18 @@ test("the stdio example runs without a key, and uploads from its allowed folder"
 });
 
 test("the HTTP example runs without a key, and refuses web pages", async () => {
-  const { child, printed } = start(process.execPath, [program("examples/mcp-server/http.ts")], { env: { PORT: "0" } });
+  const { child, printed } = start(process.execPath, [program("examples/mcp-server/http.ts")], {
+    env: { PORT: "0" },
+  });
   const url = await printed(/http:\S+\/mcp/);
   const post = (headers) =>
     fetch(url, {
       method: "POST",
-      headers: { "content-type": "application/json", accept: "application/json, text/event-stream", ...headers },
+      headers: {
+        "content-type": "application/json",
+        accept: "application/json, text/event-stream",
+        ...headers,
+      },
       body: '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"check_balance","arguments":{}}}',
     });
   const answers = [await (await post()).json(), await post({ origin: "https://example.com" })];

@@ -19,8 +19,13 @@ async function served(handle) {
 test("a batch of local photos that is killed twice ends with each item charged once and on disk", async () => {
   const cwd = temporaryFolder();
   mkdirSync(join(cwd, "photos"));
-  for (let index = 0; index < 60; index++) writeFileSync(join(cwd, `photos/${index}.png`), png(index));
-  const sandbox = createSandbox({ taskSeconds: 0, submitMs: 20, quirks: { stableUploadUrls: false } });
+  for (let index = 0; index < 60; index++)
+    writeFileSync(join(cwd, `photos/${index}.png`), png(index));
+  const sandbox = createSandbox({
+    taskSeconds: 0,
+    submitMs: 20,
+    quirks: { stableUploadUrls: false },
+  });
   const { env } = await served(sandbox.fetch);
   const args = [program("examples/batch-resume.ts"), "photos", "5"];
 
@@ -28,7 +33,9 @@ test("a batch of local photos that is killed twice ends with each item charged o
     const { child, ended } = start(process.execPath, args, { cwd, env });
     // The kill comes as the service takes a request, so that task is made and its answer is never heard.
     sandbox.settings.faults = ({ route }) =>
-      route === "submit" && sandbox.ledger.length >= killAt && child.kill("SIGKILL") ? "drop_after" : undefined;
+      route === "submit" && sandbox.ledger.length >= killAt && child.kill("SIGKILL")
+        ? "drop_after"
+        : undefined;
     expect((await ended).signal).toBe("SIGKILL");
     expect(sandbox.ledger.length).toBeLessThan(60);
   }
@@ -37,8 +44,12 @@ test("a batch of local photos that is killed twice ends with each item charged o
   await succeed(process.execPath, args.with(1, "./photos/"), { cwd, env });
 
   expect(sandbox.ledger.map(({ state }) => state)).toEqual(Array(60).fill("charged"));
-  expect(new Set(sandbox.ledger.map(({ input }) => input.image_urls[0].split("/").at(-1))).size).toBe(60);
-  expect(readdirSync(join(cwd, "output/shots")).filter((name) => name.endsWith(".png"))).toHaveLength(60);
+  expect(
+    new Set(sandbox.ledger.map(({ input }) => input.image_urls[0].split("/").at(-1))).size,
+  ).toBe(60);
+  expect(
+    readdirSync(join(cwd, "output/shots")).filter((name) => name.endsWith(".png")),
+  ).toHaveLength(60);
 });
 
 test("a 500 MiB result is saved with under 64 MiB of memory growth", async () => {
@@ -46,11 +57,17 @@ test("a 500 MiB result is saved with under 64 MiB of memory growth", async () =>
   const { url } = await served((request) => {
     let left = Number(new URL(request.url).pathname.slice(1));
     return new Response(
-      new ReadableStream({ pull: (stream) => (left-- > 0 ? stream.enqueue(piece) : stream.close()) }),
+      new ReadableStream({
+        pull: (stream) => (left-- > 0 ? stream.enqueue(piece) : stream.close()),
+      }),
     );
   });
   const { path, growthMib } = JSON.parse(
-    await succeed(process.execPath, [program("test/processes/save-large.ts"), url, temporaryFolder()]),
+    await succeed(process.execPath, [
+      program("test/processes/save-large.ts"),
+      url,
+      temporaryFolder(),
+    ]),
   );
   expect(statSync(path).size).toBe(500 * 2 ** 20);
   expect(growthMib).toBeLessThan(64);
@@ -60,17 +77,20 @@ test.each([
   ["y\n", 1],
   ["\n", 0],
   ["", 0],
-])("with a key, the quickstart answered %j buys %i images, and then exits by itself", async (input, count) => {
-  const sandbox = createSandbox({ taskSeconds: 0 });
-  const { env } = await served(sandbox.fetch);
-  const printed = await succeed(process.execPath, [program("examples/quickstart.ts")], {
-    cwd: temporaryFolder(),
-    env,
-    input,
-  });
-  expect(printed).toMatch(/Price: \$0\.00382.*\nSpend it\?/);
-  expect([sandbox.ledger.length, printed.includes("Saved")]).toEqual([count, count > 0]);
-});
+])(
+  "with a key, the quickstart answered %j buys %i images, and then exits by itself",
+  async (input, count) => {
+    const sandbox = createSandbox({ taskSeconds: 0 });
+    const { env } = await served(sandbox.fetch);
+    const printed = await succeed(process.execPath, [program("examples/quickstart.ts")], {
+      cwd: temporaryFolder(),
+      env,
+      input,
+    });
+    expect(printed).toMatch(/Price: \$0\.00382.*\nSpend it\?/);
+    expect([sandbox.ledger.length, printed.includes("Saved")]).toEqual([count, count > 0]);
+  },
+);
 
 test("without a key, the quickstart shows a price and progress, and saves an image", async () => {
   const cwd = temporaryFolder();
@@ -88,9 +108,9 @@ test("the comparison prints a table", async () => {
 
 test("the account example reads the balance and uploads a file", async () => {
   const env = { ACCOUNT_MCP_URL: (await startAccountService()).url };
-  expect(await succeed(process.execPath, [program("examples/account-mcp.ts"), "LICENSE"], { env })).toMatch(
-    /Balance: 100\n.*Uploaded file_1/s,
-  );
+  expect(
+    await succeed(process.execPath, [program("examples/account-mcp.ts"), "LICENSE"], { env }),
+  ).toMatch(/Balance: 100\n.*Uploaded file_1/s);
 });
 
 test("the smoke check passes on the sandbox and spends nothing", async () => {
@@ -98,7 +118,9 @@ test("the smoke check passes on the sandbox and spends nothing", async () => {
   await new EvoLink({ apiKey: "sk-test", fetch: sandbox.fetch }).tasks.submit(IMAGE);
   const before = sandbox.requests.length;
   const { env } = await served(sandbox.fetch);
-  expect(await succeed(process.execPath, [program("scripts/smoke.ts")], { env })).not.toContain("DIFFERS");
+  expect(await succeed(process.execPath, [program("scripts/smoke.ts")], { env })).not.toContain(
+    "DIFFERS",
+  );
   const routes = new Set(sandbox.requests.slice(before).map(({ route }) => route));
   expect([...routes].sort()).toEqual([
     "account_rules",
@@ -121,7 +143,8 @@ test("the smoke check says what differs", async () => {
       ? Response.json({ data: { user: { remaining_credits: "5" } } })
       : sandbox.fetch(request),
   );
-  const { code, stdout } = await start(process.execPath, [program("scripts/smoke.ts")], { env }).ended;
+  const { code, stdout } = await start(process.execPath, [program("scripts/smoke.ts")], { env })
+    .ended;
   expect([code, stdout.match(/DIFFERS.*/g)]).toEqual([
     1,
     [expect.stringContaining("data.user.remaining_credits"), expect.stringContaining("own rates")],

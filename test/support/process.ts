@@ -32,6 +32,7 @@ export function start(command, args, { env, input, ...options } = {}) {
 /** Runs a program that must succeed, and gives what it printed. */
 export async function succeed(command, args, options) {
   const { code, stdout, stderr } = await start(command, args, options).ended;
-  if (code !== 0) throw new Error(`${command} ${args.join(" ")} ended with ${code}:\n${stdout}\n${stderr}`);
+  if (code !== 0)
+    throw new Error(`${command} ${args.join(" ")} ended with ${code}:\n${stdout}\n${stderr}`);
   return stdout;
 }

@@ -6,7 +6,11 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 /** Bundles a program of this repository with the SDK's source, so that each child process starts quickly. */
 export function program(path) {
-  const outfile = join(ROOT, "node_modules/.cache/programs", `${process.pid}-${basename(path, ".ts")}.mjs`);
+  const outfile = join(
+    ROOT,
+    "node_modules/.cache/programs",
+    `${process.pid}-${basename(path, ".ts")}.mjs`,
+  );
   const external = ["@modelcontextprotocol/sdk", "@hono/node-server", "commander"];
   buildSync({
     absWorkingDir: ROOT,

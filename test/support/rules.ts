@@ -4,7 +4,8 @@ import { parsePricingRules, toMoney } from "evolink-sdk/pricing";
 
 export const op = (name, ...args) => ({ op: name, args: args.map(node) });
 export const variable = (name) => ({ op: "variable", name });
-export const node = (value) => (typeof value === "object" ? value : { op: "constant", value: String(value) });
+export const node = (value) =>
+  typeof value === "object" ? value : { op: "constant", value: String(value) };
 
 export const price = (uc, minimum = 0) => ({
   sku_id: `sku-${uc}`,

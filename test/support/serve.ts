@@ -12,7 +12,10 @@ export async function serve(handle) {
       return new Response();
     }
   };
-  const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false })).listen(0, "127.0.0.1");
+  const server = createServer(getRequestListener(answer, { overrideGlobalObjects: false })).listen(
+    0,
+    "127.0.0.1",
+  );
   await once(server, "listening");
   const url = `http://127.0.0.1:${server.address().port}`;
   return {

@@ -12,15 +12,18 @@ export const HOUR = 3_600_000;
 /** A client on a sandbox of its own. `client(options)` makes another on the same sandbox. */
 export function setup(sandboxOptions = {}, clientOptions = {}) {
   const sandbox = createSandbox({ taskSeconds: 0, ...sandboxOptions });
-  const client = (options = {}) => new EvoLink({ apiKey: KEY, fetch: sandbox.fetch, ...clientOptions, ...options });
+  const client = (options = {}) =>
+    new EvoLink({ apiKey: KEY, fetch: sandbox.fetch, ...clientOptions, ...options });
   const sent = (route) => sandbox.requests.filter((request) => request.route === route);
   return { sandbox, evolink: client(), client, sent };
 }
 
-export const prompts = (count) => Array.from({ length: count }, (_, index) => ({ prompt: `shot ${index}` }));
+export const prompts = (count) =>
+  Array.from({ length: count }, (_, index) => ({ prompt: `shot ${index}` }));
 
 /** Bytes that begin as a PNG does, and differ by `seed`. */
-export const png = (seed = 0) => new Uint8Array([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, seed >> 8, seed]);
+export const png = (seed = 0) =>
+  new Uint8Array([0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a, seed >> 8, seed]);
 
 /** What a promise rejects with. */
 export function failure(promise) {
@@ -45,7 +48,10 @@ export function temporaryFolder() {
 /** Runs on a clock that jumps to the next timer whenever nothing else is left to do. */
 export function onFakeClock(run) {
   return async (...args) => {
-    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout", "Date"], now: Date.UTC(2026, 10, 1) });
+    vi.useFakeTimers({
+      toFake: ["setTimeout", "clearTimeout", "Date"],
+      now: Date.UTC(2026, 10, 1),
+    });
     let isRunning = true;
     const result = Promise.resolve(run(...args)).finally(() => {
       isRunning = false;

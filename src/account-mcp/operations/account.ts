@@ -1,9 +1,24 @@
 import * as z from "zod/mini";
-import { integer, text } from "../../arguments.js";
-import { atLeastOneSetting, gives, type Items, id, type Open, optional, read, snakePage, write } from "./operation.js";
+import { integer, text } from "../../core/arguments.js";
+import {
+  atLeastOneSetting,
+  gives,
+  type Items,
+  id,
+  type Open,
+  optional,
+  read,
+  snakePage,
+  write,
+} from "./operation.js";
 
 /** Something that the user must approve on the web. */
-export type AccountAction = Open<{ id: string; status?: string; confirmation_url: string; expires_at: string }>;
+export type AccountAction = Open<{
+  id: string;
+  status?: string;
+  confirmation_url: string;
+  expires_at: string;
+}>;
 
 /** The service's receipt for a write. It holds identifiers, never the full result or a secret. */
 export type Execution = Open<{ status: string }>;
@@ -13,7 +28,11 @@ const image = text(0, 4_000_000).check(
 );
 
 export const accountOperations = {
-  get_capabilities: read("", {}, gives<{ audience: "user"; ownership: "self"; scopes: string[]; oauth: boolean }>()),
+  get_capabilities: read(
+    "",
+    {},
+    gives<{ audience: "user"; ownership: "self"; scopes: string[]; oauth: boolean }>(),
+  ),
   get_profile: read("account:read", {}),
   get_account_capabilities: read(
     "account:read",
@@ -33,7 +52,11 @@ export const accountOperations = {
     { kind: z.enum(["password_change", "delete_account"]) },
     gives<AccountAction>(),
   ),
-  get_account_action: read("account:read", { action_id: id }, gives<Partial<AccountAction> & { status: string }>()),
+  get_account_action: read(
+    "account:read",
+    { action_id: id },
+    gives<Partial<AccountAction> & { status: string }>(),
+  ),
   list_executions: read("account:read", snakePage),
   get_execution: read("account:read", { execution_id: text(0, 100) }, gives<Execution>()),
 };

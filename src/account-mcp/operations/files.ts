@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { integer, text } from "../../arguments.js";
+import { integer, text } from "../../core/arguments.js";
 import { decodedSize } from "../../files/media-file.js";
 import { gives, type Items, list, type Open, optional, read, upTo, write } from "./operation.js";
 
@@ -35,7 +35,9 @@ export const fileOperations = {
     {
       file_id: fileId,
       index: integer(0, 249),
-      data: text(0, 1_398_104).check(z.refine((data) => decodedSize(data) <= CHUNK_BYTES, "At most 1 MiB, decoded")),
+      data: text(0, 1_398_104).check(
+        z.refine((data) => decodedSize(data) <= CHUNK_BYTES, "At most 1 MiB, decoded"),
+      ),
     },
     gives<{ file_id: string; index: number; received: true }>(),
   ),
@@ -48,7 +50,12 @@ export const fileOperations = {
     "files:write",
     { file_id: fileId, offset: optional(integer(0)), length: optional(integer(1, CHUNK_BYTES)) },
     gives<
-      Partial<AccountFile> & { download_url?: string; data?: string; offset?: number; next_offset?: number | null }
+      Partial<AccountFile> & {
+        download_url?: string;
+        data?: string;
+        offset?: number;
+        next_offset?: number | null;
+      }
     >(),
   ),
   list_utilities: read(
@@ -65,7 +72,9 @@ export const fileOperations = {
     "utilities:invoke",
     {
       utility: text(0, 100),
-      parameters: optional(z.record(z.string(), z.union([text(0, 10_000), z.number(), z.boolean()]))),
+      parameters: optional(
+        z.record(z.string(), z.union([text(0, 10_000), z.number(), z.boolean()])),
+      ),
       files: optional(z.record(z.string(), list(text(0, 100), 20))),
     },
     gives<{ status: number | string; result?: unknown; artifact?: AccountFile }>(),

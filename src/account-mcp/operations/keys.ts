@@ -1,7 +1,17 @@
 import * as z from "zod/mini";
-import { integer, text } from "../../arguments.js";
+import { integer, text } from "../../core/arguments.js";
 import type { AccountAction } from "./account.js";
-import { atLeastOneSetting, camelPage, gives, id, list, optional, read, upTo, write } from "./operation.js";
+import {
+  atLeastOneSetting,
+  camelPage,
+  gives,
+  id,
+  list,
+  optional,
+  read,
+  upTo,
+  write,
+} from "./operation.js";
 
 const credits = z.nullish(z.number().check(z.gte(0)));
 const title = text(1, 100);
@@ -30,7 +40,15 @@ export const keyOperations = {
     atLeastOneSetting(1),
   ),
   set_api_key_status: write("keys:write", { key_id: id, status: z.enum(["active", "disabled"]) }),
-  delete_api_key: write("keys:write", { key_id: id }, gives<{ id: string; status: "deleted"; deletedAt: string }>()),
+  delete_api_key: write(
+    "keys:write",
+    { key_id: id },
+    gives<{ id: string; status: "deleted"; deletedAt: string }>(),
+  ),
   start_reveal_key_action: write("keys:secrets", { key_id: id }, gives<AccountAction>()),
-  reveal_api_key: write("keys:secrets", { action_id: id }, gives<{ action_id: string; key_id: string; key: string }>()),
+  reveal_api_key: write(
+    "keys:secrets",
+    { action_id: id },
+    gives<{ action_id: string; key_id: string; key: string }>(),
+  ),
 };

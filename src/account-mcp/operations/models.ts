@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { text } from "../../arguments.js";
+import { text } from "../../core/arguments.js";
 import { gives, type Items, list, optional, read, snakePage, upTo, write } from "./operation.js";
 
 /** What a model call gives. Accepted does not mean completed: follow a task with `waitForTask`. */
@@ -33,7 +33,9 @@ export const modelOperations = {
   ),
   get_model_schema: read("models:read", { model: modelName }),
   get_api_guide: read("models:read", {
-    format: optional(z.enum(["openai", "responses", "anthropic", "gemini", "image", "video", "mcp"])),
+    format: optional(
+      z.enum(["openai", "responses", "anthropic", "gemini", "image", "video", "mcp"]),
+    ),
   }),
   chat_completion: invoke,
   create_response: invoke,

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { integer, text } from "../../arguments.js";
+import { integer, text } from "../../core/arguments.js";
 
 /** The members of a result that the service's reference names. Any others pass through. */
 export type Open<T = unknown> = T & { [member: string]: unknown };
@@ -34,7 +34,11 @@ function declare<Writes extends boolean>(writes: Writes) {
     writes,
     input: z
       .strictObject(shape)
-      .check(...conditions.map(([holds, message]) => z.refine((input) => holds(input as InputOfShape<S>), message))),
+      .check(
+        ...conditions.map(([holds, message]) =>
+          z.refine((input) => holds(input as InputOfShape<S>), message),
+        ),
+      ),
   });
 }
 
@@ -54,10 +58,14 @@ export function atLeastOneSetting(besides = 0): [(input: object) => boolean, str
 
 export const { optional } = z;
 export const id = text(1, 191);
-export const upTo = (most: number): z.ZodMiniOptional<z.ZodMiniString<string>> => optional(text(0, most));
+export const upTo = (most: number): z.ZodMiniOptional<z.ZodMiniString<string>> =>
+  optional(text(0, most));
 export const list = <S extends z.ZodMiniType>(item: S, most: number): z.ZodMiniArray<S> =>
   z.array(item).check(z.maxLength(most));
-export const camelPage = { page: optional(integer(1, 100_000)), pageSize: optional(integer(1, 100)) };
+export const camelPage = {
+  page: optional(integer(1, 100_000)),
+  pageSize: optional(integer(1, 100)),
+};
 export const snakePage = { page: optional(integer(1)), page_size: optional(integer(1, 100)) };
 
 /** A list's items, under the name that the reference gives where it gives one. */

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { integer } from "../../arguments.js";
+import { integer } from "../../core/arguments.js";
 import { camelPage, gives, id, list, type Open, optional, read, upTo } from "./operation.js";
 
 const time = optional(z.iso.datetime({ offset: true }));
@@ -7,7 +7,19 @@ const time = optional(z.iso.datetime({ offset: true }));
 const filters = {
   q: upTo(200),
   statuses: optional(
-    list(z.enum(["completed", "pending", "processing", "failed", "succeeded", "success", "timeout", "error"]), 10),
+    list(
+      z.enum([
+        "completed",
+        "pending",
+        "processing",
+        "failed",
+        "succeeded",
+        "success",
+        "timeout",
+        "error",
+      ]),
+      10,
+    ),
   ),
   models: optional(list(id, 100)),
   requestTypes: optional(list(id, 30)),
@@ -32,9 +44,18 @@ export const usageOperations = {
     granularity: optional(z.enum(["day", "hour"])),
     timezoneOffset: optional(integer(-840, 840)),
   }),
-  list_usage: read("usage:read", { ...camelPage, ...filters }, gives<{ window: Open }>(), validWindow),
+  list_usage: read(
+    "usage:read",
+    { ...camelPage, ...filters },
+    gives<{ window: Open }>(),
+    validWindow,
+  ),
   get_usage_detail: read("usage:read", { task_id: id, include_content: optional(z.boolean()) }),
-  diagnose_request: read("usage:read", { task_id: id }, gives<{ request_id: string; task_id: string }>()),
+  diagnose_request: read(
+    "usage:read",
+    { task_id: id },
+    gives<{ request_id: string; task_id: string }>(),
+  ),
   summarize_usage: read(
     "usage:read",
     { ...filters, group_by: optional(z.enum(["day", "model", "key", "type"])) },

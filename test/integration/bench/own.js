@@ -12,7 +12,11 @@ import { here, median, RULES } from "./peers.js";
 
 const IMAGE = { model: "z-image-turbo", input: { prompt: "a" } };
 const prompts = (count) =>
-  Array.from({ length: count }, (_, index) => ({ prompt: `shot ${index}`, duration: 5, quality: "720p" }));
+  Array.from({ length: count }, (_, index) => ({
+    prompt: `shot ${index}`,
+    duration: 5,
+    quality: "720p",
+  }));
 const batchOf = (count) => ({ model: "seedance-2.0-text-to-video", inputs: prompts(count) });
 
 function onSandbox(options) {
@@ -45,7 +49,9 @@ export async function following() {
   const delays = [];
   const watching = (async () => {
     for await (const { id } of evolink.tasks.watch(ids))
-      delays.push(Date.now() / 1000 - 57.5 - sandbox.ledger.findIndex(({ task_id }) => task_id === id) / 10);
+      delays.push(
+        Date.now() / 1000 - 57.5 - sandbox.ledger.findIndex(({ task_id }) => task_id === id) / 10,
+      );
   })();
   while (delays.length < 50) await new Promise(setImmediate).then(() => mock.timers.tick(10));
   await watching;
@@ -72,7 +78,8 @@ export async function estimates() {
     for (const input of many) estimateCost(rule, { input }, options);
   });
   const bare = await medianMs(9, () => {
-    for (const { duration, quality } of many) priceUsage(rule, { duration_seconds: duration, quality });
+    for (const { duration, quality } of many)
+      priceUsage(rule, { duration_seconds: duration, quality });
   });
   const [large, small] = [
     await medianMs(9, () => estimateCost(rule, { inputs: many }, options)),
@@ -83,15 +90,28 @@ export async function estimates() {
 
 export async function typeChecking() {
   const folder = here("../.work/bench");
-  const head = 'import { EvoLink } from "../../../../dist/index.js";\nconst { tasks } = new EvoLink();\n';
+  const head =
+    'import { EvoLink } from "../../../../dist/index.js";\nconst { tasks } = new EvoLink();\n';
   const { models } = await onSandbox().evolink.models.search({ limit: 20 });
   const examples = await Promise.all(models.map(({ id }) => onSandbox().evolink.models.get(id)));
-  const calls = examples.map(({ id, example }) => `tasks.run(${JSON.stringify({ model: id, input: example })});`);
+  const calls = examples.map(
+    ({ id, example }) => `tasks.run(${JSON.stringify({ model: id, input: example })});`,
+  );
   mkdirSync(folder, { recursive: true });
   const compile = (source) => {
     writeFileSync(`${folder}/calls.ts`, source);
-    const flags = ["--noEmit", "--strict", "--skipLibCheck", "--module", "nodenext", "--types", "node"];
-    return medianMs(5, () => execFileSync(here("../../../node_modules/.bin/tsc"), [`${folder}/calls.ts`, ...flags]));
+    const flags = [
+      "--noEmit",
+      "--strict",
+      "--skipLibCheck",
+      "--module",
+      "nodenext",
+      "--types",
+      "node",
+    ];
+    return medianMs(5, () =>
+      execFileSync(here("../../../node_modules/.bin/tsc"), [`${folder}/calls.ts`, ...flags]),
+    );
   };
   const empty = await compile("export {};");
   return `${Math.round((await compile(head + calls.join("\n"))) - empty)} ms over an empty file`;
@@ -105,7 +125,10 @@ export async function relayMemory() {
   const child = fork(here("relay.js"), [`http://127.0.0.1:${filesHost.address().port}`]);
   const [url] = await once(child, "message");
   const put = request(url, { method: "PUT" });
-  const [[answer]] = await Promise.all([once(put, "response"), pipeline(Array(95).fill(Buffer.alloc(2 ** 20)), put)]);
+  const [[answer]] = await Promise.all([
+    once(put, "response"),
+    pipeline(Array(95).fill(Buffer.alloc(2 ** 20)), put),
+  ]);
   if (answer.statusCode !== 200) throw new Error(`The relay answered ${answer.statusCode}.`);
   child.send("report");
   const [growth] = await once(child, "message");

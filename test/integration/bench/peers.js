@@ -6,9 +6,12 @@ import { createSandbox } from "../../../dist/testing.js";
 import { CLIENTS } from "./clients.js";
 
 export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-const answer = await createSandbox().fetch("https://stub.invalid/v1/pricing-rules/seedance-2.0-text-to-video", {
-  headers: { authorization: "Bearer bench" },
-});
+const answer = await createSandbox().fetch(
+  "https://stub.invalid/v1/pricing-rules/seedance-2.0-text-to-video",
+  {
+    headers: { authorization: "Bearer bench" },
+  },
+);
 export const RULES = await answer.text();
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
@@ -28,13 +31,16 @@ function bundle(name) {
   return {
     name,
     url: pathToFileURL(outfile).href,
-    bytes: gzipSync(buildSync({ ...options, write: false }).outputFiles[0].contents, { level: 9 }).length,
+    bytes: gzipSync(buildSync({ ...options, write: false }).outputFiles[0].contents, { level: 9 })
+      .length,
   };
 }
 
 function measure(what, { url }) {
   return JSON.parse(
-    execFileSync(process.execPath, ["--expose-gc", here("child.js"), what, url, RULES], { encoding: "utf8" }),
+    execFileSync(process.execPath, ["--expose-gc", here("child.js"), what, url, RULES], {
+      encoding: "utf8",
+    }),
   );
 }
 

@@ -5,7 +5,12 @@ import { createUploadRelay } from "../../../dist/tools.js";
 
 let relay = null;
 serve(
-  { fetch: (request) => relay.handle(request), hostname: "127.0.0.1", port: 0, overrideGlobalObjects: false },
+  {
+    fetch: (request) => relay.handle(request),
+    hostname: "127.0.0.1",
+    port: 0,
+    overrideGlobalObjects: false,
+  },
   ({ port }) => {
     relay = createUploadRelay(
       new EvoLink({ apiKey: "sk-bench", baseUrl: process.argv[2], filesBaseUrl: process.argv[2] }),

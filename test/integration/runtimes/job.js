@@ -8,9 +8,16 @@ export const connect = (baseUrl, options) =>
 /** Price, upload, submit, wait, download and a batch, all under one signal. */
 export async function runJob(evolink) {
   const { signal } = new AbortController();
-  const request = { model: "doubao-seedream-5.0-lite", input: { prompt: "灯台", image_urls: [new Uint8Array(PNG)] } };
+  const request = {
+    model: "doubao-seedream-5.0-lite",
+    input: { prompt: "灯台", image_urls: [new Uint8Array(PNG)] },
+  };
   const { total, pricing_quote } = await evolink.pricing.estimate(request, { signal });
-  const upload = await evolink.files.upload(new Blob([new Uint8Array(PNG)]).stream(), {}, { signal });
+  const upload = await evolink.files.upload(
+    new Blob([new Uint8Array(PNG)]).stream(),
+    {},
+    { signal },
+  );
   const { task_id } = await evolink.tasks.submit({ ...request, pricing_quote }, { signal });
   const statuses = [];
   const task = await evolink.tasks.wait(task_id, {
@@ -22,7 +29,10 @@ export async function runJob(evolink) {
 
   let completed = 0;
   const inputs = Array.from({ length: 50 }, (_, index) => ({ prompt: `shot ${index}` }));
-  for await (const { task } of evolink.tasks.runBatch({ model: "z-image-turbo", inputs }, { signal }))
+  for await (const { task } of evolink.tasks.runBatch(
+    { model: "z-image-turbo", inputs },
+    { signal },
+  ))
     if (task) completed++;
   return {
     price: total.uc,

@@ -9,7 +9,8 @@ export default {
     if (pathname === "/job") return Response.json(await runJob(shared));
     const estimate = shared.pricing.estimate({ model: "mj-v7", input: { prompt: "a" } });
     // Answering first makes workerd tear this request down in the middle of its read.
-    if (pathname === "/abandon") return new Promise((resolve) => setTimeout(() => resolve(new Response()), 500));
+    if (pathname === "/abandon")
+      return new Promise((resolve) => setTimeout(() => resolve(new Response()), 500));
     return Response.json((await estimate).total);
   },
 };

@@ -78,7 +78,10 @@ export function createAccount() {
     ...Object.fromEntries(paid.map(([name]) => [name, invoke])),
     get_task: ({ task_id }) => ({
       status: 200,
-      response: { id: task_id, status: ++find(state.tasks, task_id).looks < 2 ? "processing" : "completed" },
+      response: {
+        id: task_id,
+        status: ++find(state.tasks, task_id).looks < 2 ? "processing" : "completed",
+      },
     }),
     get_balance: () => ({ balance: state.balance, key: null }),
     redeem_code: () => {
@@ -97,7 +100,8 @@ export function createAccount() {
     upload_chunk: ({ file_id, index, data }) => {
       const { chunks } = find(state.files, file_id);
       const bytes = Buffer.from(data, "base64");
-      if (bytes.length > MIB || chunks[index]?.equals(bytes) === false) refuse("invalid_chunk", 400);
+      if (bytes.length > MIB || chunks[index]?.equals(bytes) === false)
+        refuse("invalid_chunk", 400);
       chunks[index] = bytes;
       return { file_id, index, received: true };
     },
@@ -110,7 +114,8 @@ export function createAccount() {
     },
     get_artifact: ({ file_id, offset, length = MIB }) => {
       const file = find(state.files, file_id);
-      if (offset === undefined) return { ...metadata(file), download_url: "https://console.example.com/files" };
+      if (offset === undefined)
+        return { ...metadata(file), download_url: "https://console.example.com/files" };
       return {
         data: file.bytes.subarray(offset, offset + length).toString("base64"),
         offset,
@@ -128,11 +133,17 @@ export function createAccount() {
         multiple,
         accept: ["image/png"],
       };
-      return { fields: utility === "ip-geo" ? [] : [file], limits: { max_files: 3, max_file_bytes: MIB } };
+      return {
+        fields: utility === "ip-geo" ? [] : [file],
+        limits: { max_files: 3, max_file_bytes: MIB },
+      };
     },
     run_utility: ({ files }) => ({
       status: 200,
-      artifact: seal(begin({ name: "out.png", mime_type: "image/png" }), Buffer.concat(ready(files))),
+      artifact: seal(
+        begin({ name: "out.png", mime_type: "image/png" }),
+        Buffer.concat(ready(files)),
+      ),
     }),
 
     create_api_key: (input) => ({ ...add(state.keys, "key", { ...input, status: "active" }) }),
@@ -141,7 +152,10 @@ export function createAccount() {
     update_api_key: ({ key_id, ...settings }) => Object.assign(find(state.keys, key_id), settings),
     set_api_key_status: ({ key_id, status }) => Object.assign(find(state.keys, key_id), { status }),
     delete_api_key: ({ key_id }) =>
-      Object.assign(find(state.keys, key_id), { status: "deleted", deletedAt: "2026-11-01T00:00:00Z" }),
+      Object.assign(find(state.keys, key_id), {
+        status: "deleted",
+        deletedAt: "2026-11-01T00:00:00Z",
+      }),
     start_reveal_key_action: ({ key_id }) => action(find(state.keys, key_id).id),
     reveal_api_key: ({ action_id }) => {
       const approved = find(state.actions, action_id);
@@ -161,7 +175,8 @@ export function createAccount() {
       ),
     get_execution: ({ execution_id }) => {
       const { id, status, receipt } =
-        [...state.executions.values()].find(({ id }) => id === execution_id) ?? refuse("not_found", 404);
+        [...state.executions.values()].find(({ id }) => id === execution_id) ??
+        refuse("not_found", 404);
       return { id, status, receipt };
     },
   };

@@ -14,7 +14,12 @@ import reference from "./reference.json" with { type: "json" };
 export const { operations: OPERATIONS, utilities: UTILITIES } = reference;
 
 const jsonSchemaValidator = new AjvJsonSchemaValidator();
-const strict = (properties, required) => ({ type: "object", properties, required, additionalProperties: false });
+const strict = (properties, required) => ({
+  type: "object",
+  properties,
+  required,
+  additionalProperties: false,
+});
 const TOOLS = Object.entries(OPERATIONS).map(([name, { writes, properties, required }]) => {
   const envelope = {
     ...(name !== "get_capabilities" && { input: strict(properties, required) }),
@@ -26,10 +31,12 @@ const TOOLS = Object.entries(OPERATIONS).map(([name, { writes, properties, requi
 /** `trouble(name, args)` may return `lose_answer`, `pending` or `unknown`, or throw a refusal. */
 export async function startAccountService({ without = [] } = {}) {
   const { state, handlers } = createAccount();
-  const scopes = [...new Set(Object.values(OPERATIONS).flatMap((operation) => operation.scopes))].filter(
-    (scope) => !without.includes(scope),
+  const scopes = [
+    ...new Set(Object.values(OPERATIONS).flatMap((operation) => operation.scopes)),
+  ].filter((scope) => !without.includes(scope));
+  const tools = TOOLS.filter(({ name }) =>
+    OPERATIONS[name].scopes.every((scope) => scopes.includes(scope)),
   );
-  const tools = TOOLS.filter(({ name }) => OPERATIONS[name].scopes.every((scope) => scopes.includes(scope)));
   const service = { state, effects: [], calls: [], trouble: () => undefined };
   handlers.get_capabilities = () => ({ audience: "user", ownership: "self", scopes, oauth: false });
 
@@ -38,13 +45,21 @@ export async function startAccountService({ without = [] } = {}) {
     const { valid, errorMessage } = jsonSchemaValidator.getValidator(tool.inputSchema)(args);
     if (!valid) refuse("invalid_arguments", 400, { message: errorMessage });
     const run = () => handlers[name]?.(args.input) ?? { items: [] };
-    if (!OPERATIONS[name].writes) return { execution_id: "read", replayed: false, status: "completed", data: run() };
+    if (!OPERATIONS[name].writes)
+      return { execution_id: "read", replayed: false, status: "completed", data: run() };
 
     const fingerprint = JSON.stringify([name, args.input]);
     const known = state.executions.get(args.idempotencyKey);
     if (known && known.fingerprint !== fingerprint) refuse("idempotency_conflict", 409);
-    if (known && known.status !== "completed") refuse(`execution_${known.status}`, 409, { execution_id: known.id });
-    if (known) return { execution_id: known.id, replayed: true, status: "completed", receipt: known.receipt };
+    if (known && known.status !== "completed")
+      refuse(`execution_${known.status}`, 409, { execution_id: known.id });
+    if (known)
+      return {
+        execution_id: known.id,
+        replayed: true,
+        status: "completed",
+        receipt: known.receipt,
+      };
 
     const data = run();
     const status = ["pending", "unknown"].includes(trouble) ? trouble : "completed";
@@ -55,13 +70,18 @@ export async function startAccountService({ without = [] } = {}) {
       fingerprint,
       receipt: { id: data.id, request_id: data.request_id },
     });
-    return status === "completed" ? { execution_id: id, replayed: false, status, data } : execute(name, args);
+    return status === "completed"
+      ? { execution_id: id, replayed: false, status, data }
+      : execute(name, args);
   }
 
   const { url, close } = await serve(async (request) => {
     if (request.method !== "POST") return new Response(null, { status: 405 });
     let trouble = null;
-    const server = new Server({ name: "account", version: "1" }, { capabilities: { tools: {} }, jsonSchemaValidator });
+    const server = new Server(
+      { name: "account", version: "1" },
+      { capabilities: { tools: {} }, jsonSchemaValidator },
+    );
     server.setRequestHandler(ListToolsRequestSchema, () => ({ tools }));
     server.setRequestHandler(CallToolRequestSchema, ({ params: { name, arguments: args } }) => {
       const answer = (body, isError) => ({

@@ -1,0 +1,110 @@
+import type { Problem } from "../core/errors.js";
+
+export const MEDIA_TYPES = ["image", "video", "audio"] as const;
+
+/** What a model makes. */
+export type MediaType = "image" | "video" | "audio";
+
+/** One parameter of a model: JSON Schema keywords, with `required` on the parameter itself. */
+export interface ParameterReference {
+  /** JSON type, or several. */
+  type?: string | readonly string[];
+  /** The parameter must be given. */
+  required?: boolean;
+  /** Allowed values. */
+  enum?: readonly unknown[];
+  /** What the service uses when the parameter is absent. */
+  default?: unknown;
+  /** Inclusive. */
+  minimum?: number;
+  /** Inclusive. */
+  maximum?: number;
+  /** Not checked. */
+  multipleOf?: number;
+  /** In UTF-16 units. */
+  minLength?: number;
+  /** Only ever warned about, since some limits count tokens. */
+  maxLength?: number;
+  /** Fewest list items. */
+  minItems?: number;
+  /** Most list items. */
+  maxItems?: number;
+  /** Only ever warned about. */
+  pattern?: string;
+  /** Not checked. */
+  format?: string;
+  /** The items of a list. */
+  items?: ParameterReference;
+  /** The members of an object. */
+  properties?: Readonly<Record<string, ParameterReference>>;
+  /** Alternatives, of which one must fit. */
+  anyOf?: readonly ParameterReference[];
+  /** The field carries a file of this type, or an earlier task. */
+  reference?: MediaType | "task";
+  /** Accepted formats, size and length of that file. Not checked. */
+  media?: Readonly<Record<string, unknown>>;
+  /** A few searchable words. */
+  hint?: string;
+  /** Keywords that the manual states only in prose. Breaching one is a warning. */
+  fromProse?: readonly string[];
+}
+
+/** A test of one field, in an {@link InputRule}. */
+export interface FieldTest {
+  /** The field is given, or is not. */
+  present?: boolean;
+  /** The value is one of these. */
+  in?: readonly unknown[];
+  /** The value is none of these. */
+  notIn?: readonly unknown[];
+  /** Least number. */
+  min?: number;
+  /** Greatest number. */
+  max?: number;
+  /** Fewest list items. */
+  minItems?: number;
+  /** Most list items. */
+  maxItems?: number;
+  /** Longest string. */
+  maxLength?: number;
+}
+
+/** A condition that spans several parameters, named by dotted paths. */
+export interface InputRule {
+  /** Breaching a `schema` rule is an error, a `prose` rule a warning. */
+  from: "schema" | "prose";
+  /** If all of these hold… */
+  when?: Readonly<Record<string, FieldTest>>;
+  /** …so must these. A value test passes when the field is absent. */
+  then?: Readonly<Record<string, FieldTest>>;
+  /** At least one of these is given. */
+  atLeastOne?: readonly string[];
+  /** At most one of these is given. */
+  atMostOne?: readonly string[];
+}
+
+/** What EvoLink's manual says of one model's input. */
+export interface ModelReference {
+  /** In the case that the service spells it. */
+  id: string;
+  /** What it makes, which decides the route. */
+  kind: MediaType;
+  /** Product family, such as `Seedance 2.5`. */
+  family?: string;
+  /** What it does, such as `image-to-video`. */
+  operations?: readonly string[];
+  /** Its page in the manual. */
+  docs?: string;
+  /** Its parameters, by name. */
+  params: Readonly<Record<string, ParameterReference>>;
+  /** Conditions between parameters. */
+  rules?: readonly InputRule[];
+}
+
+/** What checking an input found. A `soft` finding is only a warning. */
+export interface Finding extends Problem {
+  soft?: boolean;
+}
+
+/** Until it is uploaded, a file in an input stands as this prefix and its SHA-256, so it is checked and priced as a link. */
+export const PENDING_FILE = "https://pending-upload.invalid/";

@@ -1,0 +1,82 @@
+import { distance } from "fastest-levenshtein";
+import * as z from "zod/mini";
+import english from "zod/v4/locales/en.js";
+import { InvalidInputError, type Problem } from "./errors.js";
+
+const { localeError } = /* @__PURE__ */ english();
+
+/** Checks arguments strictly, and throws one error that lists every problem. */
+export function parseArguments<S extends z.ZodMiniType>(
+  schema: S,
+  value: unknown,
+  root = "",
+): z.output<S> {
+  const result = schema.safeParse(value, { error: localeError });
+  if (result.success) return result.data;
+  const known = schema instanceof z.ZodMiniObject ? Object.keys(schema.shape) : [];
+  throw new InvalidInputError(
+    result.error.issues.flatMap((issue) => toProblems(issue, root, known)),
+  );
+}
+
+/** The first thing that is wrong with data which a schema refuses, as `path: message`. */
+export function firstIssue(schema: z.ZodMiniType, value: unknown): string {
+  const issue = schema.safeParse(value, { error: localeError }).error?.issues[0];
+  return `${pathOf("", issue?.path ?? []) || "value"}: ${issue?.message}`;
+}
+
+/** The problem of a name that is not among `known`. */
+export function unknownName(path: string, name: string, known: readonly string[]): Problem {
+  const suggestion = nearestName(name, known);
+  if (suggestion)
+    return {
+      path,
+      message: `Unknown name. Did you mean "${suggestion}"?`,
+      suggestion,
+      allowed: known,
+    };
+  return { path, message: `Unknown name. Known: ${known.join(", ") || "none"}.`, allowed: known };
+}
+
+/** The known name that a misspelt one most likely stands for. */
+export function nearestName(name: string, known: readonly string[]): string | undefined {
+  const squash = (text: string): string => text.toLowerCase().replace(/[\s._-]/g, "");
+  const typed = squash(name.slice(0, 128));
+  let nearest: string | undefined;
+  let least = Math.max(2, typed.length / 3) + 0.5;
+  for (const candidate of known) {
+    const edits = distance(typed, squash(candidate));
+    if (edits < least && edits < typed.length) [nearest, least] = [candidate, edits];
+  }
+  return (
+    nearest ?? known.find((candidate) => typed.length > 3 && squash(candidate).startsWith(typed))
+  );
+}
+
+/** A whole number from `min` to `max`. */
+export function integer(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodMiniNumberFormat {
+  return z.int().check(z.gte(min), z.lte(max));
+}
+
+/** A string of `min` to `max` characters. */
+export function text(min: number, max: number): z.ZodMiniString<string> {
+  return z.string().check(z.minLength(min), z.maxLength(max));
+}
+
+/** A member of an answer that becomes `null` when it is absent or of another type. */
+export function lenient<S extends z.ZodMiniType>(schema: S): z.ZodMiniCatch<z.ZodMiniNullable<S>> {
+  return z.catch(z.nullable(schema), null);
+}
+
+function toProblems(issue: z.core.$ZodIssue, root: string, known: string[]): Problem[] {
+  if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
+    return issue.keys.map((name) => unknownName(pathOf(root, [name]), name, known));
+  }
+  const problem = { path: pathOf(root, issue.path) || "arguments", message: issue.message };
+  return [issue.code === "invalid_value" ? { ...problem, allowed: issue.values } : problem];
+}
+
+function pathOf(root: string, steps: PropertyKey[]): string {
+  const tail = steps.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`));
+  return (root + tail.join("")).replace(/^\./, "");
+}

@@ -1,0 +1,39 @@
+/** A JSON object whose members have not been checked yet. */
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** An own member. Names come from users and from the wire, so `constructor` must not find anything. */
+export function own<T>(
+  record: Readonly<Record<string, T>> | undefined,
+  name: string,
+): T | undefined {
+  return record && Object.hasOwn(record, name) ? record[name] : undefined;
+}
+
+/** The value at a dotted path, such as `model_params.speed`. */
+export function valueAt(root: unknown, path: string): unknown {
+  return path
+    .split(".")
+    .reduce((value, name) => (isObject(value) ? own(value, name) : undefined), root);
+}
+
+/** The parsed text, or `undefined` if it is not JSON. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** JSON with sorted keys: equal data gives equal bytes, in any process. */
+export function sortedJson(value: unknown): string {
+  if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
+  if (!isObject(value)) return JSON.stringify(value) ?? "null";
+  const names = Object.keys(value).filter((name) => value[name] !== undefined);
+  const members = names.sort().map((name) => `${JSON.stringify(name)}:${sortedJson(value[name])}`);
+  return `{${members.join(",")}}`;
+}

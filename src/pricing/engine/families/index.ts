@@ -1,0 +1,51 @@
+import type { Finding } from "../../../catalog/reference.js";
+import type { Job } from "../job.js";
+import { type Family, Refusal } from "./family.js";
+import { geminiOmni } from "./gemini-omni.js";
+import { gptImage } from "./gpt-image.js";
+import { klingEdit } from "./kling.js";
+import { midjourney } from "./midjourney.js";
+import { minimaxImage } from "./minimax-image.js";
+import { minimaxVideo } from "./minimax-video.js";
+import { qwenTts } from "./qwen-tts.js";
+import { seedAudio } from "./seed-audio.js";
+import { seedance, seedanceDraft, seedanceEdit } from "./seedance.js";
+import { seedream, seedreamLayers } from "./seedream.js";
+import { tencentUpscale } from "./tencent.js";
+
+/** The first match applies. */
+const FAMILIES: Family[] = [
+  geminiOmni,
+  gptImage,
+  klingEdit,
+  midjourney,
+  minimaxImage,
+  minimaxVideo,
+  qwenTts,
+  seedAudio,
+  seedanceDraft,
+  seedanceEdit,
+  seedance,
+  seedream,
+  seedreamLayers,
+  tencentUpscale,
+];
+
+const PLAIN: Family = { models: /^/ };
+
+export function familyOf(model: string): Family {
+  return FAMILIES.find(({ models }) => models.test(model)) ?? PLAIN;
+}
+
+/** What the gateway would refuse, or do otherwise than expected. Needs no rule. */
+export function checkFamily(job: Job): Finding[] {
+  const family = familyOf(job.model);
+  const findings = family.check?.(job) ?? [];
+  try {
+    family.tokens?.reserve(job);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    findings.push({ path: error.path, message: error.reason });
+  }
+  return findings;
+}

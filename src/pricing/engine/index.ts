@@ -1,0 +1,22 @@
+/**
+ * EvoLink's pricing rules, evaluated exactly and with no I/O.
+ *
+ * @example
+ * ```ts
+ * const [rule] = parsePricingRules(text).models;
+ * const estimate = estimateCost(rule, { input: { prompt: "a paper lighthouse" } }, { now: Date.now() });
+ * ```
+ *
+ * @module evolink-sdk/pricing
+ */
+export { formatUsd, type Money, type MoneyUnit, sumMoney, toMoney } from "../../core/money.js";
+export type { PriceLine } from "./charge.js";
+export type * from "./estimate.js";
+export { type CostOptions, type CostRequest, estimateCost } from "./estimate-cost.js";
+export { type Expression, evaluateExpression, type Scalar, type Variables } from "./expression.js";
+export type { UsageHints } from "./order.js";
+export { findRule, parsePricingRules } from "./parse-rules.js";
+export { priceUsage, type UsagePrice } from "./price-usage.js";
+export type * from "./rule.js";
+export type { SearchCharge } from "./search.js";
+export type { NoPriceCode } from "./unpriceable.js";

@@ -1,0 +1,116 @@
+import * as z from "zod/mini";
+import type { Finding, MediaType, ModelReference } from "../../catalog/reference.js";
+import { describeProblem, InvalidInputError, invalid } from "../../core/errors.js";
+import { isObject, type JsonObject } from "../../core/json.js";
+import type { Variables } from "./expression.js";
+import { checkFamily, familyOf } from "./families/index.js";
+import type { Job } from "./job.js";
+
+const MAX_BATCH_INPUTS = 10_000;
+
+/** What the caller knows of a request's usage. It informs the estimate and is never sent. */
+export interface UsageHints {
+  /** The length of the input video or audio: above 0, at most 3600. For several, the longest. */
+  media_seconds?: number;
+  /** Measured or expected usage that the input does not state, such as `{ search_count: 2 }`. At most 100. */
+  pricing_parameters?: Variables;
+}
+
+/** One or many inputs for one model, checked and ready to price. */
+export interface Order {
+  /** Canonical, in the service's own case. */
+  model: string;
+  type: MediaType | undefined;
+  /** `defaults` holds what was filled in, if the input was changed at all. */
+  jobs: (Job & { defaults?: JsonObject })[];
+  isBatch: boolean;
+  warnings: string[];
+}
+
+export interface OrderRequest extends UsageHints {
+  input?: JsonObject;
+  inputs?: JsonObject[];
+}
+
+export const inputSchema = z.custom<JsonObject>(
+  isObject,
+  "Expected an object of the model's parameters",
+);
+
+export const inputsSchema = z.array(inputSchema).check(z.minLength(1));
+
+export const usageHintsShape = {
+  media_seconds: z.optional(z.number().check(z.gt(0), z.lte(3600))),
+  pricing_parameters: z.optional(
+    z
+      .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+      .check(z.refine((hints) => Object.keys(hints).length <= 100, "At most 100 entries")),
+  ),
+};
+
+/** The inputs of a request as a list. */
+export function inputsOf({ input, inputs }: OrderRequest): JsonObject[] {
+  if (input && inputs) throw invalid("inputs", "Pass input or inputs, not both.");
+  if (inputs && inputs.length > MAX_BATCH_INPUTS) {
+    throw invalid("inputs", `A batch takes at most 10,000 inputs; this one has ${inputs.length}.`);
+  }
+  return inputs ?? [input ?? {}];
+}
+
+export function inputPath(isBatch: boolean, index: number): string {
+  return isBatch ? `inputs[${index}]` : "input";
+}
+
+/** Applies what the gateway would fill in or drop. */
+export function createOrder(
+  model: { id: string; type?: MediaType; reference?: ModelReference },
+  request: OrderRequest,
+): Order {
+  const id = model.id.toLowerCase();
+  const { normalise } = familyOf(id);
+  const jobs = inputsOf(request).map((input) => {
+    const job = {
+      model: id,
+      input,
+      reference: model.reference,
+      mediaSeconds: request.media_seconds,
+      hints: request.pricing_parameters ?? {},
+    };
+    const changes = normalise?.(input);
+    return changes
+      ? { ...job, input: defined({ ...input, ...changes }), defaults: defined(changes) }
+      : job;
+  });
+  return {
+    model: model.id,
+    type: model.type,
+    jobs,
+    isBatch: request.inputs !== undefined,
+    warnings: [],
+  };
+}
+
+/** Throws every problem of every input at once, and otherwise returns the warnings. */
+export function checkOrder(order: Order, checkMore?: (job: Job) => Finding[]): string[] {
+  const findings = order.jobs.flatMap((job, index) => {
+    const all = [...(checkMore?.(job) ?? []), ...checkFamily(job)];
+    // One finding for each field is enough, and an error outranks a warning.
+    const distinct = all.filter(
+      (one) =>
+        one ===
+        (all.find(({ path, soft }) => path === one.path && !soft) ??
+          all.find(({ path }) => path === one.path)),
+    );
+    return distinct.map((finding) => ({
+      ...finding,
+      path: `${inputPath(order.isBatch, index)}.${finding.path}`,
+    }));
+  });
+  const problems = findings.filter(({ soft }) => !soft).map(({ soft: _, ...problem }) => problem);
+  if (problems.length > 0) throw new InvalidInputError(problems);
+  return findings.map(describeProblem);
+}
+
+function defined(object: JsonObject): JsonObject {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
+}

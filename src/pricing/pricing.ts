@@ -1,0 +1,89 @@
+import * as z from "zod/mini";
+import type { InputOf, ModelId } from "../catalog/input.js";
+import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
+import { identify, modelNameSchema } from "../catalog/resolve-model.js";
+import { parseArguments, text } from "../core/arguments.js";
+import { freezeInputs } from "../files/input-files.js";
+import { type CallOptions, type CheckOptions, type Context, runCall } from "../http/call.js";
+import { type CompareParams, type Comparison, compare } from "./compare.js";
+import type { Estimate } from "./engine/estimate.js";
+import { inputSchema, inputsSchema, type UsageHints, usageHintsShape } from "./engine/order.js";
+import type { PricingRules } from "./engine/rule.js";
+import { priceRequest } from "./price-request.js";
+import { type RulesParams, readRules } from "./read-rules.js";
+
+/** What to price: one `input`, or `inputs` for a batch. */
+export interface EstimateParams<M extends ModelId = ModelId> extends UsageHints {
+  /** An id or alias, in any case. */
+  model: M;
+  /** The model's parameters. */
+  input?: InputOf<NoInfer<M>>;
+  /** Up to 10,000 inputs, in the order in which they will be sent. */
+  inputs?: readonly InputOf<NoInfer<M>>[];
+  /** What the model must make. */
+  type?: MediaType;
+}
+
+export const modelRequestShape = {
+  model: modelNameSchema,
+  type: z.optional(z.enum(MEDIA_TYPES)),
+  ...usageHintsShape,
+};
+
+const estimateSchema = z.strictObject({
+  ...modelRequestShape,
+  input: z.optional(inputSchema),
+  inputs: z.optional(inputsSchema),
+});
+
+export const rulesShape = {
+  model: z.optional(z.string().check(z.trim(), z.minLength(1), z.maxLength(100))),
+  product_id: z.optional(text(1, 100)),
+  operation: z.optional(text(1, 50)),
+  modality: z.optional(z.enum(["text", ...MEDIA_TYPES])),
+  lifecycle: z.optional(z.enum(["active", "preview", "deprecated"])),
+  view: z._default(z.enum(["summary", "full"]), "full"),
+};
+
+const rulesSchema = z.strictObject({
+  ...rulesShape,
+  price_scope: z.optional(z.enum(["account", "public_default"])),
+});
+
+/** Prices. All of it is free, and works without a key at the public rates. */
+export class Pricing {
+  readonly #context: Context;
+
+  /** @internal */
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  /** Checks a request and works out what it will cost. Files in the input are hashed, not uploaded. */
+  estimate<M extends ModelId>(
+    params: EstimateParams<M>,
+    options?: CheckOptions,
+  ): Promise<Estimate> {
+    return runCall(this.#context, options, async (call) => {
+      const { request } = await freezeInputs(parseArguments(estimateSchema, params), call.signal);
+      const quotation = await priceRequest(call, request);
+      if ("failure" in quotation) throw quotation.failure;
+      return quotation.priced.estimate;
+    });
+  }
+
+  /** Prices one job on many models, from one read of the price list. */
+  compare(params: CompareParams, options?: CallOptions): Promise<Comparison> {
+    return runCall(this.#context, options, (call) => compare(call, params));
+  }
+
+  /** Reads the published rules, at most 60 seconds old. No rule does not mean free. */
+  rules(params: RulesParams = {}, options?: CallOptions): Promise<PricingRules> {
+    return runCall(this.#context, options, async (call) => {
+      const { model, ...filters } = parseArguments(rulesSchema, params);
+      return structuredClone(
+        await readRules(call, { ...filters, model: model && identify(call, model).id }),
+      );
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import * as z from "zod/mini";
+import type { InputOf, ModelId } from "../catalog/input.js";
+import type { MediaType } from "../catalog/reference.js";
+import { hashText, randomId } from "../core/hash.js";
+import { parseAmount } from "../core/money.js";
+import { publicUrlFault } from "../http/urls.js";
+import type { PricingQuote } from "../pricing/engine/estimate.js";
+import { inputSchema, inputsSchema, type UsageHints } from "../pricing/engine/order.js";
+import { quoteSchema } from "../pricing/engine/quote.js";
+import { modelRequestShape } from "../pricing/pricing.js";
+
+/** What every paid request has, besides its input. */
+export interface PaidRequest<M extends ModelId = ModelId> extends UsageHints {
+  /** An id or alias, in any case. */
+  model: M;
+  /**
+   * Your name for this purchase, such as an order number: 1 to 200 characters. Repeating a request under the same id
+   * does not buy it again. Required with a journal; otherwise a random one is made.
+   */
+  client_request_id?: string;
+  /** From `pricing.estimate`: send only this input, and only at that price or a lower one. */
+  pricing_quote?: PricingQuote;
+  /** Refuse if the estimate is above this many dollars, or is not complete. It cannot cap the final charge. */
+  max_cost_usd?: number | string;
+  /** Send even without a price, or against the quote. A `max_cost_usd` still holds. */
+  skip_estimate?: boolean;
+  /** A public HTTPS address that the service calls when the task ends. See `tasks.fromCallback`. */
+  callback_url?: string;
+  /** What the model makes. Needed only for a model that neither the references nor the service's catalog know. */
+  type?: MediaType;
+}
+
+/** One generation. */
+export interface GenerationRequest<M extends ModelId = ModelId> extends PaidRequest<M> {
+  /** The model's parameters. A Blob or bytes may stand wherever it takes a link to a file. */
+  input: InputOf<NoInfer<M>>;
+}
+
+/** Many generations on one model. The quote and the cap are for their total. */
+export interface BatchRequest<M extends ModelId = ModelId> extends PaidRequest<M> {
+  /** 1 to 10,000 inputs. Item `i` is sent as `<client_request_id>.<i>`, with at least two digits. */
+  inputs: readonly InputOf<NoInfer<M>>[];
+}
+
+export const requestIdSchema = z
+  .string()
+  .check(
+    z.regex(/^(?!\s*$)[^\p{Cc}\p{Surrogate}]{1,200}$/u, "Must be 1 to 200 printable characters"),
+  );
+
+function isBudget(value: unknown): boolean {
+  const amount = parseAmount(value);
+  return amount?.gt(0) === true && amount.lte(10_000);
+}
+
+export const budgetSchema = z.pipe(
+  z.custom<number | string>(isBudget, "Must be dollars above 0 and at most 10000, such as 0.05"),
+  z.transform((value) => parseAmount(value)?.toFixed() ?? ""),
+);
+
+const callbackUrl = z.string().check(
+  z.maxLength(2048),
+  z.refine((url) => !publicUrlFault(url), { error: ({ input }) => publicUrlFault(String(input)) }),
+);
+
+const paidShape = {
+  ...modelRequestShape,
+  client_request_id: z.optional(requestIdSchema),
+  pricing_quote: z.optional(quoteSchema),
+  max_cost_usd: z.optional(budgetSchema),
+  skip_estimate: z.optional(z.boolean()),
+  callback_url: z.optional(callbackUrl),
+};
+
+export const generationSchema = z.strictObject({ ...paidShape, input: inputSchema });
+export const batchSchema = z.strictObject({ ...paidShape, inputs: inputsSchema });
+
+export type ParsedRequest = Omit<z.output<typeof generationSchema>, "input"> &
+  Partial<
+    Pick<z.output<typeof generationSchema>, "input"> & Pick<z.output<typeof batchSchema>, "inputs">
+  >;
+
+/** What the service takes as an idempotency key. */
+export const KEY_FORMAT = /^[A-Za-z0-9._-]{16,96}$/;
+
+export function newRequestId(): string {
+  return `run_${randomId()}`;
+}
+
+/** This mapping can never change: the same id must give the same key in every release. */
+export function idempotencyKey(id: string): string {
+  return KEY_FORMAT.test(id) ? id : `id_${hashText(id)}`;
+}
+
+export function itemId(batchId: string, index: number): string {
+  return `${batchId}.${String(index).padStart(2, "0")}`;
+}

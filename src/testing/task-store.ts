@@ -1,0 +1,174 @@
+import type { MediaType } from "../catalog/reference.js";
+import type { JsonObject } from "../core/json.js";
+import { toMoney } from "../core/money.js";
+import { HOUR_MS, type World } from "./exchange.js";
+import { SAMPLES } from "./media.js";
+import type { LedgerEntry, TaskOutcome } from "./options.js";
+
+export interface Job {
+  entry: LedgerEntry;
+  type: MediaType;
+  outcome: TaskOutcome;
+  createdAt: number;
+  endsAt: number;
+  linkOrigin: string;
+  /** When a single read last asked the provider about it. */
+  refreshedAt: number;
+}
+
+/** Tasks, and the money that they hold and cost. */
+export class TaskStore {
+  readonly ledger: LedgerEntry[] = [];
+  readonly #world: World;
+  readonly #jobs = new Map<string, Job>();
+  readonly #running = new Set<Job>();
+  readonly #spentByDay = new Map<number, number>();
+  #nextEnd = Number.POSITIVE_INFINITY;
+  spentUc = 0;
+
+  constructor(world: World) {
+    this.#world = world;
+  }
+
+  get spentTodayUc(): number {
+    return this.#spentByDay.get(dayOf(this.#world.now())) ?? 0;
+  }
+
+  start(
+    order: Pick<LedgerEntry, "model" | "input" | "idempotency_key">,
+    uc: string,
+    type: MediaType,
+    linkOrigin: string,
+  ): Job {
+    const { settings, now } = this.#world;
+    const createdAt = now();
+    const task_id = `task-unified-${Math.floor(createdAt / 1000)}-${this.ledger.length.toString(36).padStart(8, "0")}`;
+    const entry: LedgerEntry = { task_id, ...order, state: "reserved", amount: toMoney(uc) };
+    const seconds =
+      typeof settings.taskSeconds === "number" ? settings.taskSeconds : settings.taskSeconds(entry);
+    const job = {
+      entry,
+      type,
+      outcome: settings.outcome?.(entry) ?? "completed",
+      createdAt,
+      endsAt: createdAt + seconds * 1000,
+      linkOrigin,
+      refreshedAt: createdAt - 1,
+    };
+    this.ledger.push(entry);
+    this.#jobs.set(task_id, job);
+    this.#running.add(job);
+    this.#nextEnd = Math.min(this.#nextEnd, job.endsAt);
+    this.#spend(job, Number(uc));
+    return job;
+  }
+
+  /** Charges or refunds every task whose time has come. */
+  settle(): void {
+    const { now, quirks, settings } = this.#world;
+    if (now() < this.#nextEnd) return;
+    this.#nextEnd = Number.POSITIVE_INFINITY;
+    for (const job of this.#running) {
+      if (job.endsAt > now()) {
+        this.#nextEnd = Math.min(this.#nextEnd, job.endsAt);
+        continue;
+      }
+      const { entry, outcome } = job;
+      this.#running.delete(job);
+      entry.state =
+        outcome === "failed" || (outcome === "cancelled" && !quirks.chargesCancelled)
+          ? "refunded"
+          : "charged";
+      if (entry.state === "refunded") this.#spend(job, -Number(entry.amount.uc));
+      if (typeof entry.input.callback_url === "string")
+        settings.onCallback?.(entry.input.callback_url, this.view(job, now()));
+    }
+  }
+
+  find(id: string): Job | undefined {
+    const job = this.#jobs.get(id);
+    return job &&
+      this.#world.now() - job.createdAt < this.#world.quirks.taskRetentionHours * HOUR_MS
+      ? job
+      : undefined;
+  }
+
+  newestFirst(): Job[] {
+    return [...this.#jobs.keys()].flatMap((id) => this.find(id) ?? []).reverse();
+  }
+
+  /** The task object as it stood at a moment. */
+  view(job: Job, at: number): JsonObject {
+    const { entry, type, createdAt, endsAt } = job;
+    const { billing, nullForAbsent } = this.#world.quirks;
+    const credits = Number(entry.amount.credits);
+    const task = {
+      id: entry.task_id,
+      object: `${type}.generation.task`,
+      type,
+      model: entry.model,
+      created: Math.floor(createdAt / 1000),
+    };
+    const absent = nullForAbsent
+      ? {
+          results: null,
+          result_data: null,
+          error: null,
+          duration: null,
+          usage: null,
+          task_info: null,
+        }
+      : {};
+    if (at >= endsAt) {
+      const charge_status = entry.state === "refunded" ? "released" : "charged";
+      return {
+        ...absent,
+        ...task,
+        duration: Math.round((endsAt - createdAt) / 1000),
+        ...ending(job),
+        ...(billing && { billing: { charge_status, reserved_credits: credits } }),
+      };
+    }
+    const progress = Math.max(0, Math.floor((100 * (at - createdAt)) / (endsAt - createdAt || 1)));
+    const task_info = { can_cancel: true, estimated_time: Math.ceil((endsAt - createdAt) / 1000) };
+    const usage = { billing_rule: "per_call", credits_reserved: credits, user_group: "default" };
+    return {
+      ...absent,
+      ...task,
+      status: progress < 10 ? "pending" : "processing",
+      progress,
+      task_info,
+      usage,
+    };
+  }
+
+  #spend({ createdAt }: Job, uc: number): void {
+    this.spentUc += uc;
+    this.#spentByDay.set(dayOf(createdAt), (this.#spentByDay.get(dayOf(createdAt)) ?? 0) + uc);
+  }
+}
+
+function ending({ entry, type, outcome, linkOrigin }: Job): JsonObject {
+  if (outcome === "cancelled") return { status: outcome, progress: 0 };
+  if (outcome === "failed")
+    return {
+      status: outcome,
+      progress: 0,
+      error: { code: "service_error", message: "Simulated failure.", type: "task_error" },
+    };
+  const count = outcome === "no_output" ? 0 : Number(entry.input.n ?? 1);
+  const results = Array.from(
+    { length: count },
+    (_, index) => `${linkOrigin}/results/${entry.task_id}/${index + 1}.${SAMPLES[type].extension}`,
+  );
+  const credits = Number(entry.amount.credits);
+  const usage = {
+    credits_used: credits,
+    cost: { credits, usd: Number((credits / 68).toFixed(3)), cny: credits / 10 },
+  };
+  return { status: "completed", progress: 100, results, task_info: { can_cancel: false }, usage };
+}
+
+function dayOf(time: number): number {
+  return Math.floor(time / (24 * HOUR_MS));
+}
