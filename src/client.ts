@@ -3,18 +3,22 @@ import { Account } from "./account/account.js";
 import type { ModelReference } from "./catalog/reference.js";
 import { loadReferences, referenceSchema } from "./catalog/references.js";
 import { integer, parseArguments, text } from "./core/arguments.js";
+import type { Clock } from "./core/clock.js";
+import { systemClock } from "./core/clock.js";
 import { Files } from "./files/files.js";
 import { Cache } from "./http/cache.js";
-import { type Context, callback, type Journal, milliseconds } from "./http/call.js";
+import { callback, milliseconds } from "./http/call.js";
 import type { Credential, Fetch } from "./http/connection.js";
 import { toBaseUrl } from "./http/urls.js";
 import { Models } from "./models/models.js";
 import { Pricing } from "./pricing/pricing.js";
+import type { ClientContext } from "./purchase/context.js";
+import type { Journal } from "./purchase/journal/journal.js";
 import { Tasks } from "./tasks/tasks.js";
 
 /** How to set up a client. All of it is optional. */
 export interface EvoLinkOptions {
-  /** The key, or a function for a token that rotates. Default: `EVOLINK_API_KEY`. */
+  /** The key, or a function for a token that rotates. Default, even for an explicit `undefined`: `EVOLINK_API_KEY`. */
   apiKey?: Credential;
   /** Your name for the account, so that quotes and journal entries outlive a change of key. */
   accountId?: string;
@@ -30,12 +34,20 @@ export interface EvoLinkOptions {
   headers?: Record<string, string>;
   /** Bounds one attempt, body included. Default: 30 s for a read, 180 s for a submit, 900 s for an upload. */
   requestTimeoutMs?: number;
-  /** Retries after a passing failure. With 0, a submit is exactly one POST. Default: 2. */
+  /** Retries after a transient failure. With 0, a submit is exactly one POST. Default: 2. */
   maxRetries?: number;
   /** Remembers paid requests across crashes and processes. With one, `client_request_id` is required. */
   journal?: Journal;
   /** References to add to the bundled ones, or to replace them by id. */
   references?: readonly ModelReference[];
+  /** The time and the pauses. In tests, `sandbox.clock` makes pauses take no real time. */
+  clock?: Clock;
+}
+
+function withMethods(...names: string[]): z.ZodMiniType {
+  const hasAll = (value: unknown): boolean =>
+    names.every((name) => typeof Object(value)[name] === "function");
+  return z.optional(z.custom(hasAll, `Expected ${names.join(" and ")}`));
 }
 
 const optionsSchema = z.strictObject({
@@ -58,12 +70,8 @@ const optionsSchema = z.strictObject({
   ),
   requestTimeoutMs: z.optional(milliseconds),
   maxRetries: z.optional(integer(0, 100)),
-  journal: z.optional(
-    z.custom(
-      (journal) => ["get", "set"].every((name) => typeof Object(journal)[name] === "function"),
-      "Expected get and set",
-    ),
-  ),
+  journal: withMethods("get", "set"),
+  clock: withMethods("now", "sleep"),
   references: z.optional(z.array(referenceSchema)),
 });
 
@@ -98,7 +106,7 @@ export class EvoLink {
   }
 }
 
-function createContext(options: EvoLinkOptions): Context {
+function createContext(options: EvoLinkOptions): ClientContext {
   parseArguments(optionsSchema, options);
   const {
     accountId,
@@ -108,6 +116,7 @@ function createContext(options: EvoLinkOptions): Context {
     requestTimeoutMs,
     maxRetries = 2,
     headers = {},
+    clock = systemClock,
   } = options;
   const baseUrl = (
     option: "baseUrl" | "filesBaseUrl",
@@ -133,7 +142,8 @@ function createContext(options: EvoLinkOptions): Context {
       Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value]),
     ),
     references: loadReferences(options.references),
-    cache: new Cache(),
+    cache: new Cache(clock),
+    clock,
     accountId,
     credentialType,
     fetch,

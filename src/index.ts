@@ -18,6 +18,8 @@ export type {
 } from "./catalog/reference.js";
 export { getModelReference } from "./catalog/references.js";
 export { EvoLink, type EvoLinkOptions } from "./client.js";
+export type { Clock } from "./core/clock.js";
+export type { ErrorCode, QuoteErrorCode } from "./core/error-codes.js";
 export {
   ApiError,
   type Charge,
@@ -31,15 +33,14 @@ export {
   OutcomeUnknownError,
   type Problem,
   QuoteError,
-  type QuoteErrorCode,
   type RetryAdvice,
 } from "./core/errors.js";
 export type { JsonObject } from "./core/json.js";
-export { formatUsd, type Money } from "./core/money.js";
+export { formatUsd, type Money, type MoneyUnit, sumMoney, toMoney } from "./core/money.js";
 export type { FileList, FileQuota, Files } from "./files/files.js";
 export type { UploadedFile, UploadReceipt } from "./files/files-host.js";
 export type { UploadParams, UploadSource } from "./files/upload.js";
-export type { CallOptions, CheckOptions, Journal } from "./http/call.js";
+export type { CallOptions, CheckOptions } from "./http/call.js";
 export type { Credential, Fetch } from "./http/connection.js";
 export type { Sources } from "./models/directory.js";
 export type { Models } from "./models/models.js";
@@ -60,18 +61,25 @@ export type { PriceScope, PricingRule, PricingRules } from "./pricing/engine/rul
 export type { SearchCharge } from "./pricing/engine/search.js";
 export type { EstimateParams, Pricing } from "./pricing/pricing.js";
 export type { RulesParams } from "./pricing/read-rules.js";
-export type { BatchItem, BatchReport } from "./purchase/batch-report.js";
-export type { Approval } from "./purchase/plan.js";
+export type { Approval } from "./purchase/approve.js";
+export type {
+  BatchItem,
+  BatchOptions,
+  BatchReport,
+  Submission,
+  SubmitOptions,
+} from "./purchase/batch-report.js";
+export type { Journal } from "./purchase/journal/journal.js";
 export type { BatchRequest, GenerationRequest, PaidRequest } from "./purchase/request.js";
-export type { Resolution } from "./purchase/resolve.js";
-export type { BatchOptions } from "./purchase/send-batch.js";
-export type { Submission } from "./purchase/submit.js";
 export type { CallbackSource } from "./tasks/callback.js";
+export { errorFromJSON } from "./tasks/error-from-json.js";
 export type { ListedTask, ListParams, TaskPage } from "./tasks/list.js";
 export type { ManyTasks } from "./tasks/read.js";
-export type { BatchResult, RunBatchOptions, RunOptions } from "./tasks/run.js";
+export type { Resolution } from "./tasks/resolve.js";
+export type { PurchasedTask, RunOptions } from "./tasks/run.js";
+export type { BatchResult, RunBatchOptions } from "./tasks/run-batch.js";
 export type { Task, TaskResult } from "./tasks/task.js";
 export { TaskFailedError, WaitTimeoutError } from "./tasks/task-errors.js";
 export type { Tasks } from "./tasks/tasks.js";
 export type { TimeInput } from "./tasks/time.js";
-export type { WaitOptions } from "./tasks/wait.js";
+export type { WaitOptions } from "./tasks/watcher.js";

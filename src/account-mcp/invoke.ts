@@ -1,8 +1,6 @@
 import { parseArguments, unknownName } from "../core/arguments.js";
-import { throwIfStopped } from "../core/deadline.js";
 import {
   ApiError,
-  annotate,
   type EvoLinkError,
   InvalidInputError,
   OutcomeUnknownError,
@@ -10,10 +8,16 @@ import {
 } from "../core/errors.js";
 import { isObject, type JsonObject, own } from "../core/json.js";
 import { withRetries } from "../http/retry.js";
+import type { Failure, Outcome } from "../purchase/outcome.js";
+import { sendWithRetries } from "../purchase/outcome.js";
+import { withVerdict } from "../purchase/verdict.js";
 import { callOnce } from "./answer.js";
 import { OPERATIONS, type OperationInput, type OperationName } from "./operations/index.js";
-import type { OperationResult, WriteResult } from "./results.js";
+import type { OperationResult, Unresolved, WriteResult } from "./results.js";
 import type { Session } from "./session.js";
+
+const SAME_KEY =
+  "again with this error's client_request_id as the idempotencyKey. Never use a new key.";
 
 const REFUSED =
   /scope|forbidden|permission|unauthori[sz]ed|invalid_(?!response)|validation|not_found|insufficient|rate_limit/;
@@ -45,19 +49,38 @@ export function checkInput(name: OperationName, given: unknown): JsonObject {
   return parseArguments(operation.input, given ?? {}, "input") as JsonObject;
 }
 
+/** The error for a write that failed, by the same verdict as any paid call. */
+function writeError({ key, isGenerated }: Session, failure: Failure): EvoLinkError {
+  const { error } = failure;
+  // The service names its own refusals, and stores none that would use up a key.
+  const isNamed =
+    error instanceof ApiError && error.status === 0 && error.code !== "invalid_response";
+  const isUnresolved = failure.type === "unknown";
+  const ending = isUnresolved && !isNamed ? failure : ({ type: "not_sent", error } as const);
+  const next_step = isUnresolved && !isNamed ? `Call ${SAME_KEY}` : undefined;
+  return withVerdict(ending, { isUnresolved, isGenerated }, { client_request_id: key, next_step });
+}
+
 export function outcomeUnknown(
-  key: string,
+  session: Session,
   reason: string,
   execution_id?: string | null,
-): OutcomeUnknownError {
+): EvoLinkError {
   const look = execution_id ? `Read get_execution for ${execution_id}, or call` : "Call";
-  return new OutcomeUnknownError(`The write may have taken effect. ${reason}`, {
+  const error = new OutcomeUnknownError(`The write may have taken effect. ${reason}`, {
     code: "outcome_unknown",
-    charge: "possible",
-    retry: "same_id",
-    client_request_id: key,
-    next_step: `${look} again with this error's client_request_id as the idempotencyKey. Never use a new key.`,
+    next_step: `${look} ${SAME_KEY}`,
   });
+  return unresolvedError(session, error);
+}
+
+/** For an error that came while the outcome of a write was still open. */
+export function unresolvedError({ key }: Session, error: EvoLinkError): EvoLinkError {
+  return withVerdict(
+    { type: "not_sent", error },
+    { isUnresolved: true },
+    { client_request_id: key },
+  );
 }
 
 /** A read may come without the envelope of an execution, or with only its `data`. */
@@ -66,45 +89,36 @@ function unwrap(body: JsonObject): unknown {
 }
 
 async function write(session: Session, name: string, input: JsonObject): Promise<WriteResult> {
-  const { key: idempotencyKey } = session;
-  let inDoubt = false;
-  const sendOnce = async (): Promise<WriteResult> => {
-    throwIfStopped(session.signal);
-    const wasInDoubt = inDoubt;
-    inDoubt = true;
-    try {
-      return toResult(await callOnce(session, name, { input, idempotencyKey }), idempotencyKey);
-    } catch (error) {
-      if (!(error instanceof ApiError)) throw error;
-      const { code, status, details } = error;
-      if (code === "execution_pending" || code === "execution_unknown")
-        return {
-          ...identify(details, idempotencyKey),
-          outcome: code,
-          receipt: { ...details, ...Object(details.receipt) },
-        };
-      if (
-        status === 0
-          ? REFUSED.test(code)
-          : status < 500 && status !== 408 && !code.includes("idempotency")
-      )
-        inDoubt = wasInDoubt;
-      throw error;
-    }
-  };
+  const outcome = await sendWithRetries(session, () => writeOnce(session, name, input));
+  if (outcome.type === "accepted") return outcome.value;
+  throw writeError(session, outcome);
+}
 
+async function writeOnce(
+  session: Session,
+  name: string,
+  input: JsonObject,
+): Promise<Outcome<WriteResult>> {
+  const { key: idempotencyKey } = session;
   try {
-    return await withRetries(session, sendOnce);
-  } catch (thrown) {
-    const error = annotate(toEvoLinkError(thrown), {
-      client_request_id: idempotencyKey,
-      retry: "same_id",
-      charge: inDoubt ? "possible" : "none",
-    });
-    const speaksForItself =
-      error.code === "aborted" ||
-      (error instanceof ApiError && error.status === 0 && error.code !== "invalid_response");
-    throw inDoubt && !speaksForItself ? outcomeUnknown(idempotencyKey, error.message) : error;
+    const body = await callOnce(session, name, { input, idempotencyKey });
+    return { type: "accepted", value: toResult(body, idempotencyKey) };
+  } catch (error) {
+    if (!(error instanceof ApiError)) return { type: "unknown", error: toEvoLinkError(error) };
+    const { code, status, details } = error;
+    if (code === "execution_pending" || code === "execution_unknown") {
+      const receipt = { ...details, ...Object(details.receipt) };
+      const outcome = code as Unresolved["outcome"];
+      return {
+        type: "accepted",
+        value: { ...identify(details, idempotencyKey), outcome, receipt },
+      };
+    }
+    const isRefused =
+      status === 0
+        ? REFUSED.test(code)
+        : status < 500 && status !== 408 && !code.includes("idempotency");
+    return { type: isRefused ? "refused" : "unknown", error };
   }
 }
 

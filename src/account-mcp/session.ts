@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { integer, parseArguments } from "../core/arguments.js";
 import { sleep, throwIfStopped, withDeadline } from "../core/deadline.js";
-import { ConnectionError } from "../core/errors.js";
+import { isTransient } from "../core/error-codes.js";
+import { ConnectionError, toEvoLinkError } from "../core/errors.js";
 import { randomId } from "../core/hash.js";
 import { type CallOptions, callback, milliseconds } from "../http/call.js";
-import { backoffMs, isPassing, type Retrying } from "../http/retry.js";
+import { backoffMs, type Retrying } from "../http/retry.js";
 
 /** The two methods of the official MCP client that are used. */
 export interface McpConnection {
@@ -31,6 +32,8 @@ export interface AccountOptions extends CallOptions {
 export interface Session extends Retrying {
   connection: McpConnection;
   key: string;
+  /** The SDK made the key. */
+  isGenerated: boolean;
 }
 
 const DEFAULT_WAIT_MS = 30 * 60_000;
@@ -55,19 +58,24 @@ export async function withSession<T>(
   options: AccountOptions | undefined,
   run: (session: Session) => Promise<T>,
 ): Promise<T> {
-  const {
-    signal,
-    timeoutMs,
-    maxRetries,
-    idempotencyKey = `sdk_${randomId()}`,
-  } = parseArguments(optionsSchema, options ?? {}, "options");
+  const { signal, timeoutMs, maxRetries, idempotencyKey } = parseArguments(
+    optionsSchema,
+    options ?? {},
+    "options",
+  );
   return withDeadline({ signal }, timeoutMs, async (deadline) => {
     throwIfStopped(deadline.signal);
-    return run({ ...deadline, connection, maxRetries, key: idempotencyKey });
+    return run({
+      ...deadline,
+      connection,
+      maxRetries,
+      key: idempotencyKey ?? `sdk_${randomId()}`,
+      isGenerated: !idempotencyKey,
+    });
   });
 }
 
-/** Looks until it finds something, for 30 minutes unless the call has a deadline. A passing failure is a missed look. */
+/** Looks until it finds something, for 30 minutes unless the call has a deadline. If a poll fails, the wait continues. */
 export function poll<T>(
   session: Session,
   what: string,
@@ -81,11 +89,11 @@ export function poll<T>(
         for (let looks = 0; ; looks++) {
           const found = await look({ ...session, ...deadline, maxRetries: 0 }).catch(
             (error: unknown) => {
-              if (!isPassing(error)) throw error;
+              if (!isTransient(toEvoLinkError(error))) throw error;
             },
           );
           if (found !== undefined) return found;
-          await sleep(backoffMs(looks / 2), deadline.signal);
+          await sleep(backoffMs(looks / 2), deadline);
         }
       } catch (error) {
         if (!(error instanceof ConnectionError)) throw error;

@@ -1,7 +1,7 @@
-import { ApiError, annotate, toEvoLinkError } from "../core/errors.js";
+import { ApiError, toEvoLinkError } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
-import { invoke, outcomeUnknown } from "./invoke.js";
+import { invoke, outcomeUnknown, unresolvedError } from "./invoke.js";
 import type { Execution } from "./operations/account.js";
 import type { OperationInput, OperationName } from "./operations/index.js";
 import type { Unresolved, WriteResult } from "./results.js";
@@ -9,20 +9,16 @@ import { poll, type Session } from "./session.js";
 
 /** Reads `get_execution` until the write is no longer pending. */
 export async function settle(
-  session: Session,
+  given: Session,
   { execution_id, idempotencyKey }: Unresolved,
 ): Promise<Execution> {
-  if (!execution_id)
-    throw outcomeUnknown(idempotencyKey, "The service gave no execution_id to look up.");
+  const session = { ...given, key: idempotencyKey };
+  if (!execution_id) throw outcomeUnknown(session, "The service gave no execution_id to look up.");
   return poll(session, `execution ${execution_id}`, async (looking) => {
     const execution = await invoke(looking, "get_execution", { execution_id });
     return /^(pending|running|processing)$/.test(execution.status) ? undefined : execution;
   }).catch((error: unknown) => {
-    throw annotate(toEvoLinkError(error), {
-      charge: "possible",
-      retry: "same_id",
-      client_request_id: idempotencyKey,
-    });
+    throw unresolvedError(session, toEvoLinkError(error));
   });
 }
 
@@ -40,7 +36,7 @@ export async function complete<N extends OperationName>(
     return { isFirst: false, facts: { ...identifiers, ...Object(receipt) } };
   if (status !== "failed")
     throw outcomeUnknown(
-      session.key,
+      session,
       `The service does not know how ${name} ended.`,
       result.execution_id,
     );

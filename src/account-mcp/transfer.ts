@@ -1,7 +1,7 @@
 import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { fromUint8Array, toUint8Array } from "js-base64";
-import { annotate, EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
+import { EvoLinkError, invalid, toEvoLinkError, withFields } from "../core/errors.js";
 import { hashBlob, hashJson } from "../core/hash.js";
 import { typeOfBytes } from "../files/media-file.js";
 import { callBack } from "../http/call.js";
@@ -110,7 +110,7 @@ export async function uploadFile(
     checkDigest(file, digest);
     return file;
   } catch (error) {
-    throw annotate(toEvoLinkError(error), { client_request_id: session.key });
+    throw withFields(toEvoLinkError(error), { client_request_id: session.key });
   }
 }
 

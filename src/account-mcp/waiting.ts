@@ -1,4 +1,4 @@
-import { annotate, EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import { EvoLinkError, toEvoLinkError, withFields } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
 import { invoke } from "./invoke.js";
 import type { OperationData, OperationInput } from "./operations/index.js";
@@ -42,7 +42,7 @@ export async function waitForTask(session: Session, task_id: string): Promise<Op
     });
   } catch (thrown) {
     const error = toEvoLinkError(thrown);
-    throw annotate(error, {
+    throw withFields(error, {
       task_id,
       charge: /not_found|invalid_input/.test(error.code) ? "none" : "accepted",
     });

@@ -66,8 +66,8 @@ export const usageShape = { since, until, model, type, max_pages: z._default(int
 
 export async function readUsage(call: Call, given: UsageParams): Promise<Usage> {
   const { max_pages, ...params } = parseArguments(z.strictObject(usageShape), given);
-  const window = toWindow({ ...params, since: params.since ?? "30d" });
-  const as_of = new Date().toISOString();
+  const window = toWindow({ ...params, since: params.since ?? "30d" }, call.clock.now());
+  const as_of = new Date(call.clock.now()).toISOString();
   const { rows, coverage } = await scan(call, params, max_pages);
   const tasks = rows.filter(
     ({ created_at }) =>

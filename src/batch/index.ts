@@ -24,6 +24,8 @@ export interface ScheduleOptions<R> {
   startWindowMs?: number;
   /** When the window opened, in Unix milliseconds. Default: now. */
   startedAt?: number;
+  /** The clock, in Unix milliseconds. Default: `Date.now`. */
+  now?: () => number;
   /** Stops further starts. It never interrupts an item. */
   signal?: AbortSignal;
   /** Called as each started item ends. Return `true` to stop further starts. */
@@ -39,7 +41,8 @@ export async function scheduleBatch<T, R>(
   const {
     concurrency = 10,
     startWindowMs = 25_000,
-    startedAt = Date.now(),
+    now = Date.now,
+    startedAt = now(),
     signal,
     stopWhen,
   } = options;
@@ -57,7 +60,7 @@ export async function scheduleBatch<T, R>(
   return pLimit(concurrency).map(items, async (item, index): Promise<BatchOutcome<R>> => {
     if (stopped) return { index, status: "not_started", reason: "stopped" };
     if (signal?.aborted) return { index, status: "not_started", reason: "aborted" };
-    if (Date.now() - startedAt > startWindowMs)
+    if (now() - startedAt > startWindowMs)
       return { index, status: "not_started", reason: "window_closed" };
     const outcome = await run(item, index);
     if (stopWhen?.(outcome)) stopped = true;

@@ -105,6 +105,3 @@ export interface ModelReference {
 export interface Finding extends Problem {
   soft?: boolean;
 }
-
-/** Until it is uploaded, a file in an input stands as this prefix and its SHA-256, so it is checked and priced as a link. */
-export const PENDING_FILE = "https://pending-upload.invalid/";

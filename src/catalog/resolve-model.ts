@@ -1,10 +1,9 @@
 import * as z from "zod/mini";
 import { lenient, nearestName } from "../core/arguments.js";
-import { throwIfStopped } from "../core/deadline.js";
-import { InvalidInputError } from "../core/errors.js";
-import type { Call } from "../http/call.js";
+import { unlessAborted } from "../core/deadline.js";
+import { type EvoLinkError, InvalidInputError } from "../core/errors.js";
 import { readAnswer } from "../http/request.js";
-import type { PricingRule } from "../pricing/engine/rule.js";
+import type { CatalogCall } from "./context.js";
 import { MEDIA_TYPES, type MediaType, type ModelReference } from "./reference.js";
 
 /** A model under its canonical id, with whatever is known of it. */
@@ -33,27 +32,30 @@ export type CatalogEntry = z.output<typeof entrySchema>;
 export const modelNameSchema = z.string().check(z.trim(), z.minLength(1), z.maxLength(128));
 
 /** The live catalog. It is anonymous, and cached for five minutes. */
-export function readCatalog(call: Call): Promise<CatalogEntry[]> {
+export function readCatalog(call: CatalogCall): Promise<CatalogEntry[]> {
   const request = { url: `${call.baseUrl}/v1/catalog/models`, maxAgeMs: 300_000 };
   return call.cache.read(call, request, (answer) =>
     readAnswer(answer, catalogSchema).models.filter((entry) => entry !== null),
   );
 }
 
-/** The live catalog for joining names. It can be done without, so a failure gives none, and is not repeated at once. */
-export async function readAliases(call: Call): Promise<CatalogEntry[]> {
-  if (call.cache.isFresh("no catalog", 30_000)) return [];
+/** The live catalog for joining names. After a failure it is empty, and is not read again at once. */
+export async function readAliases(
+  call: CatalogCall,
+): Promise<{ entries: CatalogEntry[]; failure?: EvoLinkError }> {
+  const recent = call.cache.get<EvoLinkError>("no catalog", 30_000);
+  if (recent) return { entries: [], failure: recent };
   try {
-    return await readCatalog({ ...call, maxRetries: 0 });
-  } catch {
-    throwIfStopped(call.signal);
-    call.cache.mark("no catalog");
-    return [];
+    return { entries: await readCatalog({ ...call, maxRetries: 0 }) };
+  } catch (error) {
+    const failure = unlessAborted(call, error);
+    call.cache.set("no catalog", failure);
+    return { entries: [], failure };
   }
 }
 
 /** Finds a name, in any case, among ids and then among aliases. */
-export function identify(call: Call, name: string, catalog: CatalogEntry[] = []): Model {
+export function identify(call: CatalogCall, name: string, catalog: CatalogEntry[] = []): Model {
   if (!/^[a-z0-9][\w.:-]*$/i.test(name)) throw unknownModel(call, name);
   const is = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
   const entry =
@@ -64,7 +66,7 @@ export function identify(call: Call, name: string, catalog: CatalogEntry[] = [])
 }
 
 export function fromEntry(
-  call: Call,
+  call: CatalogCall,
   { model_id, aliases, capabilities }: Pick<CatalogEntry, "model_id" | "aliases" | "capabilities">,
 ): Model {
   const reference = [model_id, ...aliases]
@@ -76,9 +78,9 @@ export function fromEntry(
 
 /** A rule also tells a model's canonical id, its aliases and its type. */
 export function joinRule(
-  call: Call,
+  call: CatalogCall,
   model: Model,
-  { model_id, aliases = [], modality }: PricingRule,
+  { model_id, aliases = [], modality }: { model_id: string; aliases?: string[]; modality: string },
 ): Model {
   const id =
     model.id.toLowerCase() === model_id
@@ -91,7 +93,7 @@ export function joinRule(
   });
 }
 
-export function suggestModel(call: Call, name: string): string | undefined {
+export function suggestModel(call: CatalogCall, name: string): string | undefined {
   return nearestName(
     name,
     [...call.references.values()].map(({ id }) => id),
@@ -99,7 +101,7 @@ export function suggestModel(call: Call, name: string): string | undefined {
 }
 
 export function unknownModel(
-  call: Call,
+  call: CatalogCall,
   name: string,
   advice = "Find ids with models.search.",
 ): InvalidInputError {

@@ -1,12 +1,8 @@
 import { unknownName } from "../core/arguments.js";
 import { isObject, type JsonObject, own } from "../core/json.js";
+import { PENDING_FILE } from "../files/media-file.js";
 import { checkRule } from "./input-rules.js";
-import {
-  type Finding,
-  type ModelReference,
-  type ParameterReference,
-  PENDING_FILE,
-} from "./reference.js";
+import type { Finding, ModelReference, ParameterReference } from "./reference.js";
 
 type Keyword = keyof ParameterReference;
 type Check = (schema: ParameterReference, value: unknown) => string | false;

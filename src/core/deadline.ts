@@ -1,37 +1,42 @@
-import { ConnectionError, EvoLinkError } from "./errors.js";
+import type { Clock } from "./clock.js";
+import { setTimer, systemClock } from "./clock.js";
+import { ConnectionError, EvoLinkError, toEvoLinkError } from "./errors.js";
 
-/** When to stop: `signal` fires on the caller's abort, or at `endsAt` (Unix milliseconds). */
+/** When to stop: `signal` fires on the caller's abort, or when `clock` reaches `endsAt`. */
 export interface Deadline {
   signal: AbortSignal;
   endsAt: number;
+  clock: Clock;
 }
 
 const TIMED_OUT = "evolink-sdk: timed out";
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 // One real listener per signal, however many calls share it: past ten, Node prints a warning.
 const waiters = new WeakMap<AbortSignal, Set<() => void>>();
 
 /** Starts a deadline inside another. It holds a timer and a listener until it is closed. */
 export function openDeadline(
-  outer: Partial<Deadline>,
+  { signal, endsAt = Number.POSITIVE_INFINITY, clock = systemClock }: Partial<Deadline>,
   timeoutMs = Number.POSITIVE_INFINITY,
-): Deadline & { close: () => void } {
+): Deadline & { abort: () => void; close: () => void } {
   const controller = new AbortController();
-  const timer =
-    timeoutMs <= LONGEST_TIMER_MS
-      ? setTimeout(() => controller.abort(TIMED_OUT), timeoutMs)
-      : undefined;
-  const stopListening =
-    outer.signal && onAbort(outer.signal, () => controller.abort(outer.signal?.reason));
+  const cancel = setTimer(clock, () => controller.abort(TIMED_OUT), timeoutMs);
+  const stopListening = signal && onAbort(signal, () => controller.abort(signal.reason));
   return {
     signal: controller.signal,
-    endsAt: Math.min(outer.endsAt ?? Number.POSITIVE_INFINITY, Date.now() + timeoutMs),
+    endsAt: Math.min(endsAt, clock.now() + timeoutMs),
+    clock,
+    abort: () => controller.abort(),
     close: () => {
-      clearTimeout(timer);
+      cancel();
       stopListening?.();
     },
   };
+}
+
+/** For work that must not be interrupted. */
+export function noDeadline({ clock }: Deadline): Deadline {
+  return { signal: new AbortController().signal, endsAt: Number.POSITIVE_INFINITY, clock };
 }
 
 export async function withDeadline<T>(
@@ -55,12 +60,22 @@ export function unlessStopped<T>(work: T | PromiseLike<T>, signal: AbortSignal):
   });
 }
 
-export function sleep(ms: number, signal: AbortSignal): Promise<void> {
-  let timer: ReturnType<typeof setTimeout>;
-  const elapsed = new Promise<void>((resolve) => {
-    timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS));
+export function sleep(ms: number, deadline: Partial<Deadline>): Promise<void> {
+  return withDeadline(deadline, undefined, async ({ signal, clock }) => {
+    throwIfStopped(signal);
+    await unlessStopped(clock.sleep(ms, signal), signal);
+    throwIfStopped(signal);
   });
-  return unlessStopped(elapsed, signal).finally(() => clearTimeout(timer));
+}
+
+export function hasTimedOut(signal: AbortSignal): boolean {
+  return signal.reason === TIMED_OUT;
+}
+
+/** For a failure that can be done without: gives it as a value, unless the call has been stopped. */
+export function unlessAborted({ signal }: Deadline, thrown: unknown): EvoLinkError {
+  throwIfStopped(signal);
+  return toEvoLinkError(thrown);
 }
 
 export function throwIfStopped(signal: AbortSignal): void {
@@ -68,7 +83,7 @@ export function throwIfStopped(signal: AbortSignal): void {
 }
 
 function stopError(signal: AbortSignal): EvoLinkError {
-  if (signal.reason === TIMED_OUT) {
+  if (hasTimedOut(signal)) {
     return new ConnectionError("No answer came in time.", {
       code: "timeout",
       next_step: "Try again, or allow more time.",

@@ -1,3 +1,7 @@
+import type { ErrorCode, QuoteErrorCode } from "./error-codes.js";
+import { passesByItself } from "./error-codes.js";
+import { defined } from "./json.js";
+
 const BRAND = Symbol.for("evolink-sdk.error");
 
 /** Whether money is at stake: `none`, `possible` (a task may exist) or `accepted` (a task exists). */
@@ -21,19 +25,25 @@ export interface Problem {
 /** The facts that every error carries. */
 export interface ErrorFields {
   /** Stable and lower-case: branch on this, never on the message. */
-  code: string;
+  code: ErrorCode;
   /** What to do about it. */
   next_step: string;
   /** Whether money is at stake. */
   charge: Charge;
   /** How to repeat the call. Only on errors of a paid call. */
   retry?: RetryAdvice;
+  /** The same call, unchanged, can succeed later with nobody doing anything. */
+  retryable?: boolean;
   /** The service's reference, for its support. */
   request_id?: string;
   /** The id under which a paid request can be repeated safely. */
   client_request_id?: string;
+  /** For a batch or one of its items: the `client_request_id` to call again with. */
+  batch_id?: string;
   /** The task, where one is known. */
   task_id?: string;
+  /** From `watch`, every task that has not been yielded. From `runBatch`, every task bought. */
+  task_ids?: string[];
 }
 
 /** An error as plain JSON, as it stands in batch reports and tool results. */
@@ -54,24 +64,30 @@ export class EvoLinkError extends Error implements ErrorFields {
   /** Tells the classes apart, in JSON too. */
   override name = "EvoLinkError";
   /** {@inheritDoc ErrorFields.code} */
-  declare code: string;
+  declare code: ErrorCode;
   /** {@inheritDoc ErrorFields.next_step} */
   declare next_step: string;
   /** {@inheritDoc ErrorFields.charge} */
   declare charge: Charge;
   /** {@inheritDoc ErrorFields.retry} */
   declare retry?: RetryAdvice;
+  /** {@inheritDoc ErrorFields.retryable} */
+  declare retryable: boolean;
   /** {@inheritDoc ErrorFields.request_id} */
   declare request_id?: string;
   /** {@inheritDoc ErrorFields.client_request_id} */
   declare client_request_id?: string;
   /** {@inheritDoc ErrorFields.task_id} */
   declare task_id?: string;
+  /** {@inheritDoc ErrorFields.batch_id} */
+  declare batch_id?: string;
+  /** {@inheritDoc ErrorFields.task_ids} */
+  declare task_ids?: string[];
 
   constructor(message: string, { cause, ...fields }: ErrorInit) {
     super(message, cause === undefined ? undefined : { cause });
     Object.defineProperty(this, BRAND, { value: true });
-    annotate(this, { charge: "none", ...fields });
+    Object.assign(this, { charge: "none", retryable: passesByItself(fields) }, defined(fields));
   }
 
   /** The error as plain data, without its stack or cause. */
@@ -96,17 +112,6 @@ export class InvalidInputError extends EvoLinkError {
     this.problems = problems;
   }
 }
-
-/** Why a price was not approved. */
-export type QuoteErrorCode =
-  | "price_changed"
-  | "quote_input_changed"
-  | "quote_expired"
-  | "quote_account_changed"
-  | "quote_usage_required"
-  | "cost_exceeds_cap"
-  | "uncheckable_cap"
-  | "no_price";
 
 /** The price is unknown, or is not the one that was approved. */
 export class QuoteError extends EvoLinkError {
@@ -133,7 +138,7 @@ export class ApiError extends EvoLinkError {
       ...init
     }: ErrorInit & Pick<ApiError, "status"> & Partial<Pick<ApiError, "details">>,
   ) {
-    super(message, init);
+    super(message, { retryable: passesByItself({ code: init.code, status }), ...init });
     this.status = status;
     this.details = details;
   }
@@ -156,12 +161,10 @@ export function isEvoLinkError(value: unknown): value is EvoLinkError {
   return typeof value === "object" && value !== null && BRAND in value;
 }
 
-/** Adds what a caller knows to an error on its way up. Undefined fields change nothing. */
-export function annotate<E extends EvoLinkError>(error: E, fields: Partial<ErrorFields>): E {
-  return Object.assign(
-    error,
-    Object.fromEntries(Object.entries(fields).filter(([, value]) => value !== undefined)),
-  );
+/** A copy of an error, of the same class, with what a caller knows. Undefined fields change nothing. */
+export function withFields<E extends EvoLinkError>(error: E, fields: Partial<ErrorFields>): E {
+  const init = { ...error, cause: error.cause, stack: error.stack, ...defined(fields) };
+  return Reflect.construct(EvoLinkError, [error.message, init], error.constructor);
 }
 
 /** Wraps what foreign code threw, so that it can carry a charge and ids. */

@@ -37,3 +37,8 @@ export function sortedJson(value: unknown): string {
   const members = names.sort().map((name) => `${JSON.stringify(name)}:${sortedJson(value[name])}`);
   return `{${members.join(",")}}`;
 }
+
+/** An object without its undefined members. */
+export function defined<T extends object>(object: T): T {
+  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
+}

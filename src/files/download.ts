@@ -19,11 +19,17 @@ export async function download(
 
   // Each wait is bounded by itself, so a long download may take its time, and an unread one holds no timer.
   const step: Step = (run) => {
-    const patience = Math.min(call.requestTimeoutMs ?? READ_TIMEOUT_MS, call.endsAt - Date.now());
-    return withDeadline({ signal: callerSignal }, Math.max(0, patience), ({ signal }) =>
-      unlessStopped(run(signal), signal).catch((error: unknown) => {
-        throw toConnectionError(error, url.href, signal);
-      }),
+    const patience = Math.min(
+      call.requestTimeoutMs ?? READ_TIMEOUT_MS,
+      call.endsAt - call.clock.now(),
+    );
+    return withDeadline(
+      { signal: callerSignal, clock: call.clock },
+      Math.max(0, patience),
+      ({ signal }) =>
+        unlessStopped(run(signal), signal).catch((error: unknown) => {
+          throw toConnectionError(error, url.href, signal);
+        }),
     );
   };
 

@@ -1,19 +1,17 @@
 import pLimit from "p-limit";
-import { PENDING_FILE } from "../catalog/reference.js";
 import { unlessStopped } from "../core/deadline.js";
 import { invalid } from "../core/errors.js";
 import { hashBlob } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import type { Call } from "../http/call.js";
-import { inputPath, inputsOf, type OrderRequest } from "../pricing/engine/order.js";
-import { asBlob, type MediaFile, toMediaFile } from "./media-file.js";
+import { asBlob, type MediaFile, PENDING_FILE, toMediaFile } from "./media-file.js";
 import { uploadFile } from "./upload.js";
 
 /** The files of a request, by the link that stands in for each. */
 export type InputFiles = Map<string, MediaFile>;
 
 /** Gives an input with real links in place of the pending ones. */
-export type Uploader = (call: Call, input: JsonObject) => Promise<JsonObject>;
+export type Uploader = (input: JsonObject) => Promise<JsonObject>;
 
 const UPLOAD_PATH = "evolink-sdk";
 const MAX_DEPTH = 32;
@@ -22,20 +20,18 @@ const MAX_DEPTH = 32;
  * Copies a request's inputs as plain JSON, with each file standing as a link named after its content. The copy is made
  * before the first `await`, so the caller may change or reuse its objects at once.
  */
-export async function freezeInputs<R extends OrderRequest>(
-  request: R,
+export async function freezeInputs(
+  given: JsonObject[],
+  pathOf: (index: number) => string,
   signal: AbortSignal,
-): Promise<{ request: R; files: InputFiles }> {
-  const isBatch = request.inputs !== undefined;
+): Promise<{ inputs: JsonObject[]; files: InputFiles }> {
   const found = new Map<unknown, { blob: Blob; path: string; link?: string }>();
   const noteFile = (value: unknown, path: string): unknown => {
     const blob = typeof value === "object" && !found.has(value) && asBlob(value, path);
     if (blob) found.set(value, { blob, path });
     return found.has(value) ? value : toJsonLeaf(value, path);
   };
-  let inputs = inputsOf(request).map((input, index) =>
-    mapInput(input, noteFile, inputPath(isBatch, index)),
-  );
+  let inputs = given.map((input, index) => mapInput(input, noteFile, pathOf(index)));
 
   const files: InputFiles = new Map();
   for (const entry of found.values()) {
@@ -45,15 +41,15 @@ export async function freezeInputs<R extends OrderRequest>(
   }
   if (files.size > 0)
     inputs = inputs.map((input) => mapInput(input, (value) => found.get(value)?.link ?? value));
-  return { request: isBatch ? { ...request, inputs } : { ...request, input: inputs[0] }, files };
+  return { inputs, files };
 }
 
 /** For one call: uploads each distinct file once, however many inputs hold it. A failed upload is tried again by the next. */
-export function createUploader(files: InputFiles): Uploader {
-  if (files.size === 0) return async (_call, input) => input;
+export function createUploader(call: Call, files: InputFiles): Uploader {
+  if (files.size === 0) return async (input) => input;
   const limit = pLimit(10);
   const uploads = new Map<string, Promise<string>>();
-  const start = (call: Call, link: string, file: MediaFile): Promise<string> => {
+  const start = (link: string, file: MediaFile): Promise<string> => {
     const params = { upload_path: UPLOAD_PATH, file_name: link.slice(PENDING_FILE.length) };
     const url = limit(async () => (await uploadFile(call, file, params)).file_url);
     uploads.set(link, url);
@@ -61,16 +57,14 @@ export function createUploader(files: InputFiles): Uploader {
     return url;
   };
 
-  return async (call, input) => {
+  return async (input) => {
     const urls = new Map<unknown, string>();
     const pending: Promise<unknown>[] = [];
     mapInput(input, (value) => {
       const link = String(value);
       const file = files.get(link);
       if (file)
-        pending.push(
-          (uploads.get(link) ?? start(call, link, file)).then((url) => urls.set(link, url)),
-        );
+        pending.push((uploads.get(link) ?? start(link, file)).then((url) => urls.set(link, url)));
     });
     await Promise.all(pending);
     return mapInput(input, (value) => urls.get(value) ?? value);

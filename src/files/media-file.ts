@@ -105,3 +105,6 @@ export async function toMediaFile(
   }
   return { blob: blob.slice(0, blob.size, type), extension: extensionOf(type) ?? "bin" };
 }
+
+/** Until it is uploaded, a file in an input stands as this prefix and its SHA-256, so it is checked and priced as a link. */
+export const PENDING_FILE = "https://pending-upload.invalid/";

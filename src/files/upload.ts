@@ -1,12 +1,13 @@
 import { isValid, toUint8Array } from "js-base64";
 import * as z from "zod/mini";
 import { parseArguments, text } from "../core/arguments.js";
-import { invalid, isEvoLinkError, messageOf } from "../core/errors.js";
+import { isTransient } from "../core/error-codes.js";
+import { invalid, isEvoLinkError, messageOf, toEvoLinkError } from "../core/errors.js";
 import { randomId } from "../core/hash.js";
 import { readBytes } from "../http/body.js";
 import { type Call, isOAuth } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
-import { isPassing, withRetries } from "../http/retry.js";
+import { withRetries } from "../http/retry.js";
 import { publicUrlFault } from "../http/urls.js";
 import { fileSchema, readReceipt, requestFiles, type UploadedFile } from "./files-host.js";
 import {
@@ -97,7 +98,7 @@ export function uploadFile(
     try {
       return await requestFiles(once, "upload/stream", fileSchema, request);
     } catch (error) {
-      const receipt = isPassing(error)
+      const receipt = isTransient(toEvoLinkError(error))
         ? await readReceipt(once, upload_id).catch(() => undefined)
         : undefined;
       if (receipt?.state === "done") return receipt.file;

@@ -3,7 +3,7 @@ import { throwIfStopped, unlessStopped, withDeadline } from "../core/deadline.js
 import { ConnectionError, isEvoLinkError, messageOf } from "../core/errors.js";
 import { isObject, parseJson } from "../core/json.js";
 import { readText } from "./body.js";
-import type { Fetch, Line } from "./connection.js";
+import type { Fetch, Transport } from "./connection.js";
 
 export interface HttpRequest {
   url: string;
@@ -37,25 +37,25 @@ const NEVER_CONNECTED =
   /^(ECONNREFUSED|ConnectionRefused|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT|CERT_HAS_EXPIRED|\w*SELF_SIGNED_CERT\w*|UNABLE_TO_VERIFY_LEAF_SIGNATURE|ERR_TLS_CERT_ALTNAME_INVALID)$/;
 
 /** One request and its whole answer, within the attempt's time. Any status is an answer; no answer throws. */
-export function attempt(line: Line, request: HttpRequest): Promise<Answer> {
+export function attempt(transport: Transport, request: HttpRequest): Promise<Answer> {
   const { url, method = "GET", key, body, maxBytes = MAX_BYTES } = request;
   const redact = (text: string): string =>
     key && key.length >= 8 ? text.replaceAll(key, "[redacted]") : text;
   const headers: Record<string, string> = {
     accept: "application/json",
     "user-agent": USER_AGENT,
-    ...line.headers,
+    ...transport.headers,
     ...request.headers,
   };
   if (key) headers.authorization = `Bearer ${key}`;
   if (typeof body === "string") headers["content-type"] = "application/json";
 
   return withDeadline(
-    line,
-    line.requestTimeoutMs ?? request.timeoutMs ?? READ_TIMEOUT_MS,
+    transport,
+    transport.requestTimeoutMs ?? request.timeoutMs ?? READ_TIMEOUT_MS,
     async ({ signal }) => {
       try {
-        const response = await open(line, url, {
+        const response = await open(transport, url, {
           method,
           headers,
           body,
@@ -82,13 +82,13 @@ export function attempt(line: Line, request: HttpRequest): Promise<Answer> {
  * cover the body, and a paid request needs its own bookkeeping between attempts.
  */
 export function open(
-  line: Line,
+  transport: Transport,
   url: string,
   { signal, ...options }: RequestInit & { signal: AbortSignal },
 ): Promise<Response> {
   throwIfStopped(signal);
   // Looked up late and called bare, since the global may be patched and Workers refuse it as a method.
-  const send = line.fetch ?? globalThis.fetch;
+  const send = transport.fetch ?? globalThis.fetch;
   // The signal goes to fetch itself, because one that only a Request follows is lost to garbage collection.
   // `next` keeps Next.js from caching a poll; the standard `cache` option throws on older Workers.
   const fetch: Fetch = (input, init) =>

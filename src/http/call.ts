@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import type { References } from "../catalog/references.js";
 import { integer, parseArguments } from "../core/arguments.js";
 import { type Deadline, openDeadline, throwIfStopped } from "../core/deadline.js";
 import { EvoLinkError, messageOf } from "../core/errors.js";
@@ -7,26 +6,13 @@ import { hashText } from "../core/hash.js";
 import type { Cache } from "./cache.js";
 import type { Connection } from "./connection.js";
 
-/**
- * Durable storage of strings by key, sync or async: a `Map`, Redis, Workers KV, `fileJournal`. With one, a paid request
- * is remembered across crashes and processes.
- */
-export interface Journal {
-  /** The stored value, or `null` or `undefined` if there is none. Throw if it cannot be read. */
-  get(key: string): string | null | undefined | PromiseLike<string | null | undefined>;
-  /** Stores a value. Settle only once it is durable. */
-  set(key: string, value: string): unknown;
-  /** Stores a value only if the key has none, atomically, and tells whether it did. Needed between workers. */
-  setIfAbsent?(key: string, value: string): boolean | PromiseLike<boolean>;
-}
-
 /** What every call takes, as its last argument. */
 export interface CallOptions {
   /** Ends the call with an error whose `code` is `aborted`. */
   signal?: AbortSignal;
   /** Bounds the whole call: attempts, bodies and pauses. */
   timeoutMs?: number;
-  /** Retries of each request after a passing failure. Default: the client's, which is 2. */
+  /** Retries of each request after a transient failure. Default: the client's, which is 2. */
   maxRetries?: number;
 }
 
@@ -36,19 +22,15 @@ export interface CheckOptions extends CallOptions {
   validate?: boolean;
 }
 
-/** What one client knows. */
+/** What one client knows of the service. The layers above add to it. */
 export interface Context extends Connection {
   accountId: string | undefined;
   credentialType: "key" | "oauth" | undefined;
-  journal: Journal | undefined;
-  references: References;
   cache: Cache;
 }
 
 /** A client during one call. */
-export interface Call extends Context, Deadline {
-  validate: boolean;
-}
+export type Call<C extends Context = Context> = C & Deadline & { validate: boolean };
 
 export const milliseconds = z.custom<number>(
   (value) => typeof value === "number" && value >= 0,
@@ -78,23 +60,28 @@ const optionsSchema = z.strictObject({
 });
 
 /** Starts a call. It must be closed. */
-export function openCall(
-  context: Context,
+export function openCall<C extends Context>(
+  context: C,
   options: CheckOptions = {},
-): Call & { close: () => void } {
+): Call<C> & { close: () => void } {
   const {
     signal,
     timeoutMs,
     maxRetries = context.maxRetries,
     validate = true,
   } = parseArguments(optionsSchema, options, "options");
-  return { validate, ...context, maxRetries, ...openDeadline({ signal }, timeoutMs) };
+  return {
+    validate,
+    ...context,
+    maxRetries,
+    ...openDeadline({ signal, clock: context.clock }, timeoutMs),
+  };
 }
 
-export async function runCall<T>(
-  context: Context,
+export async function runCall<C extends Context, T>(
+  context: C,
   options: CheckOptions | undefined,
-  run: (call: Call) => Promise<T>,
+  run: (call: Call<C>) => Promise<T>,
 ): Promise<T> {
   const call = openCall(context, options);
   try {

@@ -114,7 +114,7 @@ export function codeForNumber(number: number): string {
 }
 
 /** The code outranks the status. A status alone proves a refusal only if it is a 4xx that no proxy uses for giving up. */
-export function meaningOf(code: string, status: number): CodeMeaning {
+export function meaningOf({ code, status }: { code: string; status: number }): CodeMeaning {
   const known = MEANINGS.get(code) ?? MEANINGS.get(codeForNumber(status));
   if (known) return known;
   const refused = status >= 400 && status < 460 && ![408, 409, 444].includes(status);

@@ -1,3 +1,4 @@
+import type { Clock } from "../core/clock.js";
 import { type Deadline, unlessStopped } from "../core/deadline.js";
 import { EvoLinkError, invalid } from "../core/errors.js";
 
@@ -10,6 +11,9 @@ export type Credential = string | (() => string | undefined | Promise<string | u
 /** How to reach the service. */
 export interface Connection {
   apiKey: Credential | undefined;
+  /** The `apiKey` function, in a call that has pinned its answer. */
+  unpinnedKey?: Credential;
+  clock: Clock;
   baseUrl: string;
   filesBaseUrl: string;
   fetch: Fetch | undefined;
@@ -19,7 +23,7 @@ export interface Connection {
 }
 
 /** A connection during one call. */
-export type Line = Connection & Deadline;
+export type Transport = Connection & Deadline;
 
 const KEY_FAULTS: [RegExp, string][] = [
   [/^["'`“‘]|["'`”’]$/, "is wrapped in quotes. Remove them."],
@@ -29,7 +33,7 @@ const KEY_FAULTS: [RegExp, string][] = [
 ];
 
 /** The credential as it is now, if there is one. */
-export async function currentKey({ apiKey, signal }: Line): Promise<string | undefined> {
+export async function currentKey({ apiKey, signal }: Transport): Promise<string | undefined> {
   const key =
     typeof apiKey === "function" ? await unlessStopped(callProvider(apiKey), signal) : apiKey;
   const trimmed = key?.trim();
@@ -43,8 +47,20 @@ export async function currentKey({ apiKey, signal }: Line): Promise<string | und
   return trimmed || undefined;
 }
 
-export async function requireKey(line: Line): Promise<string> {
-  const key = await currentKey(line);
+/** The same call, in which an `apiKey` function is asked once at most. */
+export function pinKey<T extends Transport>(transport: T): T {
+  const { apiKey } = transport;
+  if (typeof apiKey !== "function") return transport;
+  let key: ReturnType<typeof apiKey>;
+  const pinned = (): typeof key => {
+    key ??= Promise.resolve().then(apiKey);
+    return key;
+  };
+  return { ...transport, apiKey: pinned, unpinnedKey: apiKey };
+}
+
+export async function requireKey(transport: Transport): Promise<string> {
+  const key = await currentKey(transport);
   if (!key)
     throw invalid(
       "apiKey",

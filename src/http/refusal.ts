@@ -9,7 +9,7 @@ export function isRefusal({ status, json }: Answer): boolean {
 }
 
 /** Reads any of the service's error envelopes, or a proxy's lack of one. */
-export function toApiError(answer: Answer): ApiError {
+export function toApiError(answer: Answer, moreDetails: JsonObject = {}): ApiError {
   const { status, headers } = answer;
   const {
     code: given,
@@ -33,8 +33,8 @@ export function toApiError(answer: Answer): ApiError {
   return new ApiError(`EvoLink answered ${status} (${code})${said}`, {
     code,
     status,
-    details,
-    next_step: meaningOf(code, status).next_step,
+    details: { ...details, ...moreDetails },
+    next_step: meaningOf({ code, status }).next_step,
     request_id: typeof request_id === "string" ? request_id : requestIdOf(answer),
   });
 }

@@ -1,7 +1,7 @@
 import type * as z from "zod/mini";
 import { firstIssue } from "../core/arguments.js";
 import { type Answer, attempt, type HttpRequest } from "./attempt.js";
-import { type Line, requireKey } from "./connection.js";
+import { requireKey, type Transport } from "./connection.js";
 import { isRefusal, toApiError, unreadable } from "./refusal.js";
 import { withRetries } from "./retry.js";
 
@@ -9,13 +9,13 @@ export type Query = Record<string, string | number | undefined>;
 
 /** A free request with the caller's credential, retried, and read by a schema. */
 export async function requestJson<S extends z.ZodMiniType>(
-  line: Line,
+  transport: Transport,
   request: HttpRequest,
   schema: S,
 ): Promise<z.output<S>> {
-  const key = request.key ?? (await requireKey(line));
-  return withRetries(line, async () =>
-    readAnswer(await attempt(line, { ...request, key }), schema),
+  const key = request.key ?? (await requireKey(transport));
+  return withRetries(transport, async () =>
+    readAnswer(await attempt(transport, { ...request, key }), schema),
   );
 }
 

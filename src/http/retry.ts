@@ -1,5 +1,6 @@
 import { type Deadline, sleep } from "../core/deadline.js";
-import { ApiError, ConnectionError } from "../core/errors.js";
+import { isTransient } from "../core/error-codes.js";
+import { ApiError, toEvoLinkError } from "../core/errors.js";
 
 /** The one retry policy. A deadline and a count are all that it needs. */
 export type Retrying = Deadline & { maxRetries: number };
@@ -7,17 +8,6 @@ export type Retrying = Deadline & { maxRetries: number };
 const FIRST_PAUSE_MS = 500;
 const LONGEST_BACKOFF_MS = 8000;
 const LONGEST_RETRY_AFTER_MS = 30_000;
-
-const PASSING =
-  /^(invalid_response|rate_limit_exceeded|internal_error|storage_error|paid_outcome_unknown|no_available_channel|model_unavailable|channel_selection_failed|upload_token_(rate_limited|unavailable))$/;
-
-/** Whether the same request may fare better later. */
-export function isPassing(error: unknown): boolean {
-  if (!(error instanceof ApiError)) return error instanceof ConnectionError;
-  return (
-    PASSING.test(error.code) || error.status === 408 || error.status === 429 || error.status >= 500
-  );
-}
 
 export function retryAfterMs(error: unknown): number | undefined {
   const seconds = error instanceof ApiError ? error.details.retry_after_seconds : undefined;
@@ -29,9 +19,9 @@ export function backoffMs(retries: number): number {
   return Math.min(FIRST_PAUSE_MS * 2 ** retries, LONGEST_BACKOFF_MS) * (1 - Math.random() / 2);
 }
 
-/** Runs again after each passing failure. It gives up rather than retry earlier than asked, or pause past the deadline. */
+/** Runs again after each transient failure. It gives up rather than retry earlier than asked, or pause past the deadline. */
 export async function withRetries<T>(
-  line: Retrying,
+  transport: Retrying,
   run: () => Promise<T>,
   longestPauseMs = LONGEST_RETRY_AFTER_MS,
 ): Promise<T> {
@@ -40,9 +30,10 @@ export async function withRetries<T>(
       return await run();
     } catch (error) {
       const pause = retryAfterMs(error) ?? backoffMs(retries);
-      const inTime = pause <= longestPauseMs && Date.now() + pause < line.endsAt;
-      if (retries >= line.maxRetries || !isPassing(error) || !inTime) throw error;
-      await sleep(pause, line.signal);
+      const inTime = pause <= longestPauseMs && transport.clock.now() + pause < transport.endsAt;
+      if (retries >= transport.maxRetries || !isTransient(toEvoLinkError(error)) || !inTime)
+        throw error;
+      await sleep(pause, transport);
     }
   }
 }

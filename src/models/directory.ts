@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
+import type { CatalogCall } from "../catalog/context.js";
 import type { MediaType } from "../catalog/reference.js";
 import { type CatalogEntry, fromEntry, type Model, readCatalog } from "../catalog/resolve-model.js";
 import { lenient } from "../core/arguments.js";
 import { throwIfStopped } from "../core/deadline.js";
 import { messageOf } from "../core/errors.js";
-import { type Call, isOAuth } from "../http/call.js";
+import { isOAuth } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
 import { readAnswer } from "../http/request.js";
 import { findRule } from "../pricing/engine/parse-rules.js";
@@ -47,7 +48,7 @@ const healthSchema = z.object({
 const allowedSchema = z.object({ data: z.array(lenient(z.object({ id: z.string() }))) });
 
 export async function readDirectory(
-  call: Call,
+  call: CatalogCall,
   withPrices = true,
 ): Promise<{ listings: Listing[]; sources: Sources }> {
   const sources: Sources = { missing_sources: [], warnings: [] };
@@ -100,7 +101,7 @@ export async function readDirectory(
   return { listings: [...live, ...rest], sources };
 }
 
-function readHealthy(call: Call): Promise<Set<string>> {
+function readHealthy(call: CatalogCall): Promise<Set<string>> {
   return call.cache.read(
     call,
     { url: `${call.baseUrl}/v1/catalog/health`, maxAgeMs: 30_000 },
@@ -115,7 +116,7 @@ function readHealthy(call: Call): Promise<Set<string>> {
   );
 }
 
-function readAllowed(call: Call, key: string): Promise<Set<string>> {
+function readAllowed(call: CatalogCall, key: string): Promise<Set<string>> {
   return call.cache.read(
     call,
     { url: `${call.baseUrl}/v1/models`, key, maxAgeMs: 60_000 },

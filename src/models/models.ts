@@ -1,7 +1,8 @@
+import type { CatalogContext } from "../catalog/context.js";
 import type { ModelId } from "../catalog/input.js";
 import { modelNameSchema, unknownModel } from "../catalog/resolve-model.js";
 import { parseArguments } from "../core/arguments.js";
-import { type CallOptions, type Context, runCall } from "../http/call.js";
+import { type CallOptions, runCall } from "../http/call.js";
 import { readDirectory } from "./directory.js";
 import {
   type DocsParams,
@@ -18,10 +19,10 @@ import { detail, type ModelDetails } from "./summary.js";
 
 /** Finding a model. Free, and works without a key. If a live read fails, the answer comes from the rest and says so. */
 export class Models {
-  readonly #context: Context;
+  readonly #context: CatalogContext;
 
   /** @internal */
-  constructor(context: Context) {
+  constructor(context: CatalogContext) {
     this.#context = context;
   }
 

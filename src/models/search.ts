@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
+import type { CatalogCall } from "../catalog/context.js";
 import { flatten, referenceInputs } from "../catalog/describe.js";
 import { preferenceRank, queryTerms, relevance, UNPREFERRED } from "../catalog/ranking.js";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import { REFERENCES_VERSION } from "../catalog/references.js";
 import { integer, parseArguments } from "../core/arguments.js";
-import type { Call } from "../http/call.js";
 import { type Listing, readDirectory, type Sources } from "./directory.js";
 import { type ModelSummary, summarise, titleOf, type UnitPrice, unitPrices } from "./summary.js";
 
@@ -101,7 +101,7 @@ export const docsShape = {
   limit: z._default(integer(1, 20), 5),
 };
 
-export async function search(call: Call, given: SearchParams): Promise<SearchResult> {
+export async function search(call: CatalogCall, given: SearchParams): Promise<SearchResult> {
   const { type, query, limit, page } = parseArguments(z.strictObject(searchShape), given);
   const { listings, sources } = await readDirectory(call);
   const matches = rank(offered(listings, type), (listing) =>
@@ -118,7 +118,10 @@ export async function search(call: Call, given: SearchParams): Promise<SearchRes
   };
 }
 
-export async function recommend(call: Call, given: RecommendParams): Promise<Recommendations> {
+export async function recommend(
+  call: CatalogCall,
+  given: RecommendParams,
+): Promise<Recommendations> {
   const { type, query, references, limit } = parseArguments(z.strictObject(recommendShape), given);
   const { listings, sources } = await readDirectory(call);
   const fieldsFor = ({ reference }: Listing, kind: string): string[] =>
@@ -154,7 +157,7 @@ export async function recommend(call: Call, given: RecommendParams): Promise<Rec
   };
 }
 
-export async function searchDocs(call: Call, given: DocsParams): Promise<DocsResult> {
+export async function searchDocs(call: CatalogCall, given: DocsParams): Promise<DocsResult> {
   const { query, type, limit } = parseArguments(z.strictObject(docsShape), given);
   const { listings, sources } = await readDirectory(call, false);
   const terms = queryTerms(query);

@@ -2,7 +2,7 @@ import { type FileHandle, mkdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { EvoLink } from "../client.js";
 import { openDeadline } from "../core/deadline.js";
-import { annotate, ConnectionError, invalid, toEvoLinkError } from "../core/errors.js";
+import { ConnectionError, invalid, toEvoLinkError, withFields } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import { extensionOf, typeOfName } from "../files/media-file.js";
 import { discard } from "../http/body.js";
@@ -43,7 +43,7 @@ export async function saveResults(
     }
     return paths;
   } catch (error) {
-    throw annotate(toEvoLinkError(error), { charge: "accepted", task_id: task.id });
+    throw withFields(toEvoLinkError(error), { charge: "accepted", task_id: task.id });
   } finally {
     close();
   }

@@ -1,4 +1,5 @@
-import { QuoteError, type QuoteErrorCode } from "../core/errors.js";
+import type { QuoteErrorCode } from "../core/error-codes.js";
+import { QuoteError } from "../core/errors.js";
 import { Exact, formatUsd, toMoney, UC_PER } from "../core/money.js";
 import type { NoPriceEstimate, PricingQuote } from "./engine/estimate.js";
 import { type PricedOrder, usageHelp, worstStatus } from "./engine/estimate-order.js";
@@ -20,7 +21,7 @@ export interface Terms {
   account: string;
   now: number;
   /** For items sent by an earlier call: what they were approved at, which stands in for today's price. */
-  committed?: (Amount | undefined)[];
+  committed: ({ status: Amount["status"]; uc: string } | null | undefined)[];
 }
 
 const SKIP_REASONS: Record<NoPriceCode, string> = {
@@ -41,16 +42,16 @@ const NEXT_STEPS: Partial<Record<QuoteErrorCode, string>> = {
 };
 
 /** Throws a `QuoteError` unless the order may be sent. Returns why the estimate was skipped, if it was. */
-export function approve(
+export function approvePrice(
   order: Order,
   { estimate, prices }: PricedOrder,
   terms: Terms,
 ): string | null {
   if (estimate.status === "no_price") return approveUnpriced(estimate, terms);
-  const amounts = prices.map((price, index) => terms.committed?.[index] ?? price);
+  const amounts = prices.map((price, index) => terms.committed[index] ?? price);
   const amount = {
     status: worstStatus(amounts),
-    uc: amounts.reduce((sum, { uc }) => sum + uc, 0n),
+    uc: amounts.reduce((sum, { uc }) => sum + BigInt(uc), 0n),
   };
   const missing = "missing_usage" in estimate ? estimate.missing_usage : [];
 

@@ -1,8 +1,8 @@
+import type { CatalogCall } from "../catalog/context.js";
 import type { Finding, MediaType } from "../catalog/reference.js";
 import { type Model, suggestModel } from "../catalog/resolve-model.js";
 import { validateInput } from "../catalog/validate.js";
 import { invalid } from "../core/errors.js";
-import type { Call } from "../http/call.js";
 import type { Job } from "./engine/job.js";
 import {
   checkOrder,
@@ -18,7 +18,7 @@ export interface ModelRequest extends OrderRequest {
 }
 
 /** Checks every input against what is known of the model, without I/O. */
-export function checkRequest(call: Call, model: Model, request: ModelRequest): Order {
+export function checkRequest(call: CatalogCall, model: Model, request: ModelRequest): Order {
   if (request.type && model.type && request.type !== model.type) {
     throw invalid(
       "type",

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import type { CatalogCall } from "../catalog/context.js";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import {
   type CatalogEntry,
@@ -9,8 +10,6 @@ import {
 } from "../catalog/resolve-model.js";
 import { parseArguments } from "../core/arguments.js";
 import { InvalidInputError, invalid } from "../core/errors.js";
-import { freezeInputs } from "../files/input-files.js";
-import type { Call } from "../http/call.js";
 import { checkRequest } from "./check-request.js";
 import type { CompleteEstimate, Estimate, TokenEstimate } from "./engine/estimate.js";
 import {
@@ -21,6 +20,7 @@ import {
 } from "./engine/order.js";
 import { findRule } from "./engine/parse-rules.js";
 import type { PriceScope, PricingRules } from "./engine/rule.js";
+import { freezeRequest } from "./freeze-request.js";
 import { priceUnder } from "./price-request.js";
 import { readRules } from "./read-rules.js";
 
@@ -56,13 +56,13 @@ const paramsSchema = z.strictObject({
   media_seconds: usageHintsShape.media_seconds,
 });
 
-export async function compare(call: Call, params: CompareParams): Promise<Comparison> {
+export async function compare(call: CatalogCall, params: CompareParams): Promise<Comparison> {
   const { models, type, operation, ...job } = parseArguments(paramsSchema, params);
   if (models ? operation !== undefined : !(type ?? operation))
     throw invalid("models", "Pass either models, or type and operation.");
   const names = models ?? candidates(call, type, operation);
-  const { request } = await freezeInputs(job, call.signal);
-  const [rules, catalog] = await Promise.all([readRules(call, {}), readAliases(call)]);
+  const { request } = await freezeRequest(job, call.signal);
+  const [rules, { entries: catalog }] = await Promise.all([readRules(call, {}), readAliases(call)]);
 
   const comparison: Comparison = {
     ranked: [],
@@ -83,7 +83,7 @@ export async function compare(call: Call, params: CompareParams): Promise<Compar
 }
 
 function candidates(
-  { references }: Call,
+  { references }: CatalogCall,
   type: MediaType | undefined,
   operation: string | undefined,
 ): string[] {
@@ -101,7 +101,7 @@ function candidates(
 }
 
 async function priceOn(
-  call: Call,
+  call: CatalogCall,
   name: string,
   request: OrderRequest & { type?: MediaType },
   rules: PricingRules,

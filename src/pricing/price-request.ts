@@ -1,58 +1,52 @@
-import { identify, joinRule, type Model, readAliases } from "../catalog/resolve-model.js";
-import { throwIfStopped } from "../core/deadline.js";
-import { type EvoLinkError, toEvoLinkError } from "../core/errors.js";
-import { accountOf, type Call } from "../http/call.js";
+import type { CatalogCall } from "../catalog/context.js";
+import type { Model } from "../catalog/resolve-model.js";
+import { identify, joinRule, readAliases } from "../catalog/resolve-model.js";
+import { unlessAborted } from "../core/deadline.js";
+import { isTransient } from "../core/error-codes.js";
+import { type EvoLinkError, isEvoLinkError } from "../core/errors.js";
+import type { Call } from "../http/call.js";
+import { accountOf } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
-import { checkRequest, type ModelRequest } from "./check-request.js";
-import { estimateOrder, noPrice, type PricedOrder } from "./engine/estimate-order.js";
+import type { ModelRequest } from "./check-request.js";
+import { checkRequest } from "./check-request.js";
+import type { PricedOrder } from "./engine/estimate-order.js";
+import { estimateOrder, noPrice } from "./engine/estimate-order.js";
 import type { Order } from "./engine/order.js";
 import { findRule } from "./engine/parse-rules.js";
-import type { PricingRules } from "./engine/rule.js";
+import type { PricingRule, PricingRules } from "./engine/rule.js";
 import { Unpriceable } from "./engine/unpriceable.js";
 import { readRules } from "./read-rules.js";
 
-/** A checked order, with its price or with the reason why the rules could not be read. */
-export type Quotation =
-  { order: Order; priced: PricedOrder } | { order: Order; failure: EvoLinkError };
-
-interface Checked {
-  model: Model;
+/** A request whose model is resolved and whose inputs are valid. */
+export interface Prepared {
   order: Order;
+  /** Absent if no price was asked for, or if the rules could not be read. */
+  priced?: PricedOrder;
+  /** Why the rules could not be read. */
+  failure?: EvoLinkError;
+  /** Set if the name may be an alias that could not be looked up, so a repeat might send another. */
+  unconfirmed?: EvoLinkError;
 }
 
-/** Settles the model's name and checks the input. Where the SDK has the reference, a mistake costs no request. */
-export async function prepareRequest(call: Call, request: ModelRequest): Promise<Checked> {
-  const local = identify(call, request.model);
-  const checked = local.reference && { model: local, order: checkRequest(call, local, request) };
-  // The manual files several models under a "-beta" name that the service may know as an alias.
-  if (checked && !local.id.endsWith("-beta")) return checked;
-  return recheck(call, request, identify(call, request.model, await readAliases(call)), checked);
-}
-
-export async function priceRequest(call: Call, request: ModelRequest): Promise<Quotation> {
-  let checked = await prepareRequest(call, request);
-  let rules: PricingRules;
-  try {
-    rules = await readRules(call, { model: checked.model.id });
-  } catch (error) {
-    throwIfStopped(call.signal);
-    const { order } = checked;
-    if (error instanceof Unpriceable)
-      return { order, priced: { estimate: noPrice(order, "public_default", error), prices: [] } };
-    return { order, failure: toEvoLinkError(error) };
-  }
-
-  const rule = findRule(rules.models, checked.model.id);
-  if (rule) checked = recheck(call, request, joinRule(call, checked.model, rule), checked);
-  else if (rules.rejected_models.length === 0) {
-    const { id } = identify(call, checked.model.id, await readAliases(call));
-    if (id.toLowerCase() !== checked.model.id.toLowerCase())
-      return priceRequest(call, { ...request, model: id });
-  }
-  return {
-    order: checked.order,
-    priced: await priceUnder(call, rules, checked.order, rules.warnings),
-  };
+/** Resolves the model, validates the inputs and prices them, each once. */
+export async function prepareRequest(
+  call: CatalogCall,
+  request: ModelRequest,
+  withPrice = true,
+): Promise<Prepared> {
+  const bundled = identify(call, request.model);
+  // Where the bundled reference settles the name, a mistake in the input costs no request.
+  const checked = isSettled(bundled) ? checkRequest(call, bundled, request) : undefined;
+  const { model, rules, unconfirmed } = await resolveModel(call, bundled, withPrice);
+  const order = checked ? renameOrder(checked, model.id) : checkRequest(call, model, request);
+  if (rules instanceof Unpriceable)
+    return {
+      order,
+      unconfirmed,
+      priced: { estimate: noPrice(order, "public_default", rules), prices: [] },
+    };
+  if (!rules || isEvoLinkError(rules)) return { order, unconfirmed, failure: rules };
+  return { order, unconfirmed, priced: await priceUnder(call, rules, order, rules.warnings) };
 }
 
 /** Prices an order under whichever of the rules is its model's. */
@@ -63,31 +57,61 @@ export async function priceUnder(
   warnings: string[] = [],
 ): Promise<PricedOrder> {
   const order = { ...checked, warnings: [...checked.warnings, ...warnings] };
+  const scope = rules.price_scope;
   const rule = findRule(rules.models, order.model);
   if (!rule)
-    return {
-      estimate: noPrice(order, rules.price_scope, missingRule(rules, order.model)),
-      prices: [],
-    };
+    return { estimate: noPrice(order, scope, missingRule(rules, order.model)), prices: [] };
   const key = await currentKey(call);
-  return estimateOrder(rule, order, {
-    now: Date.now(),
-    scope: rules.price_scope,
-    account: key && accountOf(call, key),
-  });
+  const account = key && accountOf(call, key);
+  return estimateOrder(rule, order, { now: call.clock.now(), scope, account });
 }
 
-function recheck(
-  call: Call,
-  request: ModelRequest,
-  model: Model,
-  earlier: Checked | undefined,
-): Checked {
-  const same =
-    earlier?.model.id === model.id &&
-    earlier.model.reference === model.reference &&
-    earlier.model.type === model.type;
-  return same ? earlier : { model, order: checkRequest(call, model, request) };
+/** The manual files several models under a "-beta" name that the service may know as an alias. */
+function isSettled({ id, reference }: Model): boolean {
+  return reference !== undefined && !id.endsWith("-beta");
+}
+
+/** Reads the catalog and the model's rules side by side. Either can tell its canonical id. */
+async function resolveModel(
+  call: CatalogCall,
+  bundled: Model,
+  withRules: boolean,
+): Promise<{ model: Model; rules?: PricingRules | EvoLinkError; unconfirmed?: EvoLinkError }> {
+  const tryRules = async ({ id }: Model): Promise<PricingRules | EvoLinkError | undefined> =>
+    withRules
+      ? readRules(call, { model: id }).catch((error) => unlessAborted(call, error))
+      : undefined;
+  const ruleIn = (
+    rules: PricingRules | EvoLinkError | undefined,
+    { id }: Model,
+  ): PricingRule | undefined =>
+    rules && "models" in rules ? findRule(rules.models, id) : undefined;
+
+  let [catalog, rules] = await Promise.all([
+    isSettled(bundled) ? undefined : readAliases(call),
+    tryRules(bundled),
+  ]);
+  const isUnlisted =
+    rules && "models" in rules && rules.models.length + rules.rejected_models.length === 0;
+  if (isUnlisted) catalog ??= await readAliases(call);
+  const listed = identify(call, bundled.id, catalog?.entries);
+  if (!ruleIn(rules, listed) && listed.id.toLowerCase() !== bundled.id.toLowerCase())
+    rules = await tryRules(listed);
+
+  const rule = ruleIn(rules, listed);
+  const model = rule ? joinRule(call, listed, rule) : listed;
+  const isConfirmed = isSettled(bundled) || (rule && model.reference);
+  const failure = isConfirmed ? undefined : catalog?.failure;
+  return { model, rules, unconfirmed: failure && isTransient(failure) ? failure : undefined };
+}
+
+function renameOrder(order: Order, model: string): Order {
+  if (order.model === model) return order;
+  return {
+    ...order,
+    model,
+    jobs: order.jobs.map((job) => ({ ...job, model: model.toLowerCase() })),
+  };
 }
 
 function missingRule({ rejected_models, warnings }: PricingRules, model: string): Unpriceable {

@@ -1,15 +1,17 @@
 import * as z from "zod/mini";
+import type { CatalogContext } from "../catalog/context.js";
 import type { InputOf, ModelId } from "../catalog/input.js";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import { identify, modelNameSchema } from "../catalog/resolve-model.js";
 import { parseArguments, text } from "../core/arguments.js";
-import { freezeInputs } from "../files/input-files.js";
-import { type CallOptions, type CheckOptions, type Context, runCall } from "../http/call.js";
+import { type CallOptions, type CheckOptions, runCall } from "../http/call.js";
+import { pinKey } from "../http/connection.js";
 import { type CompareParams, type Comparison, compare } from "./compare.js";
 import type { Estimate } from "./engine/estimate.js";
 import { inputSchema, inputsSchema, type UsageHints, usageHintsShape } from "./engine/order.js";
 import type { PricingRules } from "./engine/rule.js";
-import { priceRequest } from "./price-request.js";
+import { freezeRequest } from "./freeze-request.js";
+import { prepareRequest } from "./price-request.js";
 import { type RulesParams, readRules } from "./read-rules.js";
 
 /** What to price: one `input`, or `inputs` for a batch. */
@@ -52,10 +54,10 @@ const rulesSchema = z.strictObject({
 
 /** Prices. All of it is free, and works without a key at the public rates. */
 export class Pricing {
-  readonly #context: Context;
+  readonly #context: CatalogContext;
 
   /** @internal */
-  constructor(context: Context) {
+  constructor(context: CatalogContext) {
     this.#context = context;
   }
 
@@ -65,16 +67,16 @@ export class Pricing {
     options?: CheckOptions,
   ): Promise<Estimate> {
     return runCall(this.#context, options, async (call) => {
-      const { request } = await freezeInputs(parseArguments(estimateSchema, params), call.signal);
-      const quotation = await priceRequest(call, request);
-      if ("failure" in quotation) throw quotation.failure;
-      return quotation.priced.estimate;
+      const { request } = await freezeRequest(parseArguments(estimateSchema, params), call.signal);
+      const { priced, failure } = await prepareRequest(pinKey(call), request);
+      if (!priced) throw failure;
+      return priced.estimate;
     });
   }
 
   /** Prices one job on many models, from one read of the price list. */
   compare(params: CompareParams, options?: CallOptions): Promise<Comparison> {
-    return runCall(this.#context, options, (call) => compare(call, params));
+    return runCall(this.#context, options, (call) => compare(pinKey(call), params));
   }
 
   /** Reads the published rules, at most 60 seconds old. No rule does not mean free. */

@@ -59,16 +59,16 @@ async function tryAccountRules(
 ): Promise<PricingRules | undefined> {
   const noRoute = `${key} has no account rates`;
   const failed = `${noRoute} at ${urlOf(call, params, "account")}`;
-  if (call.cache.isFresh(noRoute, MAX_AGE_MS) || call.cache.isFresh(failed, MAX_AGE_MS))
-    return undefined;
+  if (call.cache.get(noRoute, MAX_AGE_MS) || call.cache.get(failed, MAX_AGE_MS)) return undefined;
   try {
     const rules = await fetchRules({ ...call, maxRetries: 0 }, params, key);
     if (rules.models.length > 0) return rules;
-    call.cache.mark(failed);
+    call.cache.set(failed, true);
   } catch (error) {
     throwIfStopped(call.signal);
-    call.cache.mark(
+    call.cache.set(
       error instanceof ApiError && error.status === 404 && !isNoRule(error) ? noRoute : failed,
+      true,
     );
   }
   return undefined;

@@ -1,9 +1,37 @@
-import * as z from "zod/mini";
-import { ApiError, type ErrorJson, EvoLinkError } from "../core/errors.js";
-import { meaningOf } from "../http/codes.js";
-import { isPassing } from "../http/retry.js";
-import { approvedSchema } from "./journal/records.js";
-import type { Approval } from "./plan.js";
+import type { ErrorJson } from "../core/errors.js";
+import type { Money } from "../core/money.js";
+import type { CheckOptions } from "../http/call.js";
+import type { Approval } from "./approve.js";
+
+/** How a batch is sent. Once sending has begun, `signal` and `timeoutMs` only stop further POSTs, and the report is still returned. */
+export interface BatchOptions extends SubmitOptions {
+  /** Submits at once, from 1 to 100. Default: 10. */
+  concurrency?: number;
+  /** No item starts later than this after the call began. Default: 25,000. `Infinity` lifts it. */
+  startWindowMs?: number;
+  /** An earlier report for the same batch. Its accepted items are skipped. */
+  resume?: BatchReport;
+  /** Called once for each item, as soon as its state is known. What it throws becomes a warning. */
+  onItem?: (item: BatchItem) => unknown;
+}
+
+/** What every paid call takes. */
+export interface SubmitOptions extends CheckOptions {
+  /** Called for each request that is accepted. What it throws becomes a warning. */
+  onSubmit?: (submission: Submission) => unknown;
+}
+
+/** A request that the service has accepted. */
+export interface Submission extends Approval {
+  /** For `tasks.wait` and `tasks.get`. */
+  task_id: string;
+  /** The id that was given, or the one that was made. */
+  client_request_id: string;
+  /** The task came from an earlier attempt under this id, so this one bought nothing. */
+  replayed: boolean;
+  /** What the service holds until the task ends, if it said. */
+  reserved: Money | null;
+}
 
 /** What became of one input of a batch. */
 export interface BatchItem {
@@ -11,7 +39,7 @@ export interface BatchItem {
   index: number;
   /** `accepted` has a task. `rejected` was refused. `not_submitted` can simply be sent again. `outcome_unknown` may have a task. */
   state: "accepted" | "rejected" | "not_submitted" | "outcome_unknown";
-  /** The item's own id. */
+  /** The item's own id. To call again, use the batch's id and not this one. */
   client_request_id: string;
   /** Its task, once accepted. */
   task_id?: string;
@@ -22,6 +50,10 @@ export interface BatchItem {
     status: "estimated" | "token_billed" | "partial" | "needs_input";
     uc: string;
   } | null;
+  /** What the service holds for an accepted item, if it said. */
+  reserved?: Money | null;
+  /** For an unknown outcome: when it was first sent (Unix milliseconds), and a hash of the account. */
+  first_attempt?: { started_at: number; account: string };
   /** Why it is not accepted. */
   error?: ErrorJson;
 }
@@ -38,46 +70,4 @@ export interface BatchReport extends Approval {
   inputs_hash: string;
   /** When the first call for this batch began, in Unix milliseconds. */
   started_at: number;
-}
-
-export const resumeSchema = z.object({
-  client_request_id: z.string(),
-  inputs_hash: z.string(),
-  started_at: z.number(),
-  items: z.array(
-    z.object({
-      index: z.int(),
-      state: z.string(),
-      task_id: z.optional(z.string()),
-      approved: z.optional(approvedSchema),
-    }),
-  ),
-});
-
-const NOT_STARTED = {
-  window_closed: "The batch's start window closed before this item's turn.",
-  aborted: "The batch was stopped before this item's turn.",
-  stopped: "Another item was refused for a reason that holds for all of them.",
-};
-
-export function notStarted(reason: keyof typeof NOT_STARTED): EvoLinkError {
-  return new EvoLinkError(NOT_STARTED[reason], {
-    code: "not_started",
-    next_step: "Call again with the same client_request_id and inputs.",
-  });
-}
-
-export function stateOf(error: EvoLinkError): BatchItem["state"] {
-  if (error.charge !== "none") return "outcome_unknown";
-  return error instanceof ApiError && !isPassing(error) ? "rejected" : "not_submitted";
-}
-
-/** A stored refusal is left out, since its cause may be gone by now. */
-export function hitsEveryItem(error: EvoLinkError): boolean {
-  const refusal = error.cause ?? error;
-  return (
-    refusal instanceof ApiError &&
-    !refusal.details.replayed &&
-    meaningOf(refusal.code, refusal.status).general === true
-  );
 }

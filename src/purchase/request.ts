@@ -95,3 +95,8 @@ export function idempotencyKey(id: string): string {
 export function itemId(batchId: string, index: number): string {
   return `${batchId}.${String(index).padStart(2, "0")}`;
 }
+
+/** The ids of a request's items. A single request has its own. */
+export function itemIds(id: string, { inputs }: { inputs?: unknown[] }): string[] {
+  return inputs ? inputs.map((_input, index) => itemId(id, index)) : [id];
+}

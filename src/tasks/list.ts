@@ -105,7 +105,7 @@ export async function readRows(
 
 export async function listTasks(call: Call, given: ListParams): Promise<TaskPage> {
   const { page = 1, limit = 20, ...params } = parseArguments(paramsSchema, given);
-  const window = toWindow(params);
+  const window = toWindow(params, call.clock.now());
   const { rows, malformed, total, page_size, hasNext } = await readRows(call, params, page, limit);
   const tasks = await fillDetails(
     call,
@@ -132,7 +132,7 @@ export async function* iterateTasks(
   options: CallOptions | undefined,
 ): AsyncGenerator<ListedTask, void> {
   const { page: first = 1, limit = 50, ...params } = parseArguments(paramsSchema, given);
-  const window = toWindow(params);
+  const window = toWindow(params, context.clock.now());
   const seen = new Set<string>();
   const call = openCall(context, options);
   try {

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import * as z from "zod/mini";
 import { lenient } from "../core/arguments.js";
-import { annotate, toEvoLinkError } from "../core/errors.js";
+import { toEvoLinkError, withFields } from "../core/errors.js";
 import type { Call } from "../http/call.js";
 import { requestJson } from "../http/request.js";
 import { segment } from "../http/urls.js";
@@ -33,7 +33,7 @@ export async function readTask(call: Call, id: string): Promise<Task> {
       ),
     );
   } catch (error) {
-    throw annotate(toEvoLinkError(error), { task_id: id });
+    throw withFields(toEvoLinkError(error), { task_id: id });
   }
 }
 

@@ -1,4 +1,4 @@
-import { EvoLinkError } from "../core/errors.js";
+import { EvoLinkError, messageOf } from "../core/errors.js";
 import type { Task } from "./task.js";
 
 const WORTH_REPEATING =
@@ -25,6 +25,7 @@ export class TaskFailedError extends EvoLinkError {
         code,
         charge: "accepted",
         retry: "new_id",
+        retryable: false,
         task_id: task.id,
         next_step: `${billing} ${advice}, under a new client_request_id.`,
       },
@@ -43,14 +44,19 @@ export class WaitTimeoutError extends EvoLinkError {
     readonly task: Task | null,
     /** Every task that had not ended, when several were being followed. */
     readonly pending: string[] = [taskId],
+    /** Why the last read failed, if it did. */
+    cause?: unknown,
   ) {
+    const failure = cause === undefined ? "" : ` The last read failed: ${messageOf(cause)}`;
     const others = pending.length > 1 ? `, with ${pending.length - 1} more unfinished` : "";
     super(
-      `Gave up waiting for task ${taskId}, ${task ? `which is ${task.status}` : "which could not be read"}${others}.`,
+      `Gave up waiting for task ${taskId}, ${task ? `which is ${task.status}` : "which could not be read"}${others}.${failure}`,
       {
         code: "wait_timeout",
         charge: "accepted",
         task_id: taskId,
+        task_ids: pending,
+        cause,
         next_step: "Wait for it again by its id. Do not submit it again.",
       },
     );

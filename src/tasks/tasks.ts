@@ -1,18 +1,14 @@
 import type { ModelId } from "../catalog/input.js";
 import { parseArguments } from "../core/arguments.js";
-import {
-  type CallOptions,
-  type CheckOptions,
-  type Context,
-  openCall,
-  runCall,
-} from "../http/call.js";
-import type { BatchReport } from "../purchase/batch-report.js";
+import { type CallOptions, openCall, runCall } from "../http/call.js";
+import type {
+  BatchOptions,
+  BatchReport,
+  Submission,
+  SubmitOptions,
+} from "../purchase/batch-report.js";
+import type { ClientContext } from "../purchase/context.js";
 import type { BatchRequest, GenerationRequest } from "../purchase/request.js";
-import { type Resolution, resolveRequest } from "../purchase/resolve.js";
-import type { BatchOptions } from "../purchase/send-batch.js";
-import { type Submission, submitGeneration } from "../purchase/submit.js";
-import { submitBatch } from "../purchase/submit-batch.js";
 import { type CallbackSource, confirmCallback } from "./callback.js";
 import {
   iterateTasks,
@@ -22,45 +18,51 @@ import {
   type TaskPage,
 } from "./list.js";
 import { type ManyTasks, readTask, readTasks, taskIdSchema, taskIdsSchema } from "./read.js";
-import {
-  type BatchResult,
-  type RunBatchOptions,
-  type RunOptions,
-  runBatch,
-  runGeneration,
-} from "./run.js";
+import type { Resolution } from "./resolve.js";
+import { resolveRequest } from "./resolve.js";
+import type { PurchasedTask } from "./run.js";
+import { type RunOptions, runGeneration } from "./run.js";
+import type { BatchResult, RunBatchOptions } from "./run-batch.js";
+import { runBatch } from "./run-batch.js";
+import { planBatch, planSingle, runPaidCall, submitBatch, submitOne } from "./submit.js";
 import type { Task } from "./task.js";
-import { type WaitOptions, waitForTask } from "./wait.js";
-import { watchTasks } from "./watch.js";
+import { waitForTask, watchTasks } from "./wait.js";
+import type { WaitOptions } from "./watcher.js";
 
 /** Generations. `submit`, `run`, `submitBatch` and `runBatch` spend money; the rest is free. */
 export class Tasks {
-  readonly #context: Context;
+  readonly #context: ClientContext;
 
   /** @internal */
-  constructor(context: Context) {
+  constructor(context: ClientContext) {
     this.#context = context;
   }
 
   /** **Paid.** Checks, prices and submits one generation, and returns as soon as it is accepted. */
-  submit<M extends ModelId>(
+  async submit<M extends ModelId>(
     request: GenerationRequest<M>,
-    options?: CheckOptions,
+    options?: SubmitOptions,
   ): Promise<Submission> {
-    return submitGeneration(this.#context, request, options);
+    const plan = planSingle(this.#context, request, options);
+    return runPaidCall(this.#context, request, plan, submitOne);
   }
 
   /** **Paid.** Submits, then waits for the completed task. */
-  run<M extends ModelId>(request: GenerationRequest<M>, options?: RunOptions): Promise<Task> {
-    return runGeneration(this.#context, request, options);
+  async run<M extends ModelId>(
+    request: GenerationRequest<M>,
+    options?: RunOptions,
+  ): Promise<PurchasedTask> {
+    const plan = planSingle(this.#context, request, options);
+    return runPaidCall(this.#context, request, plan, runGeneration);
   }
 
   /** **Paid.** Submits many inputs under one quote and cap. Call again with the same id and inputs to send what remains. */
-  submitBatch<M extends ModelId>(
+  async submitBatch<M extends ModelId>(
     request: BatchRequest<M>,
     options?: BatchOptions,
   ): Promise<BatchReport> {
-    return submitBatch(this.#context, request, options);
+    const plan = planBatch(this.#context, request, options);
+    return runPaidCall(this.#context, request, plan, submitBatch);
   }
 
   /** **Paid.** Submits a batch with no start window, and yields each item once, as it ends. */
@@ -107,8 +109,13 @@ export class Tasks {
   }
 
   /** Yields each task once, as it ends, failed ones too. If one is not found or runs out of time, that is thrown after the others. */
-  watch(ids: readonly string[], options?: WaitOptions): AsyncGenerator<Task, void> {
-    return watchTasks(this.#context, ids, options);
+  async *watch(ids: readonly string[], options?: WaitOptions): AsyncGenerator<Task, void> {
+    const call = openCall(this.#context, options);
+    try {
+      yield* watchTasks(call, parseArguments(taskIdsSchema, ids, "task_ids"), options);
+    } finally {
+      call.close();
+    }
   }
 
   /** One page of the whole account's history, with results and errors filled in. */

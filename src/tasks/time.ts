@@ -13,17 +13,21 @@ const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, 
 const ISO = /^(\d{4}-\d\d-\d\d)(?:[t ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?) ?(z|[+-]\d\d:?\d\d)?)?$/;
 const LATEST_SECONDS = 1e11;
 
-export function toWindow({ since, until }: { since?: unknown; until?: unknown }): TimeWindow {
+export function toWindow(
+  { since, until }: { since?: unknown; until?: unknown },
+  now: number,
+): TimeWindow {
   const window = {
-    since: since === undefined ? Number.NEGATIVE_INFINITY : toSeconds(since, "since"),
-    until: until === undefined ? Number.POSITIVE_INFINITY : toSeconds(until, "until"),
+    since: since === undefined ? Number.NEGATIVE_INFINITY : toSeconds(since, "since", now),
+    until: until === undefined ? Number.POSITIVE_INFINITY : toSeconds(until, "until", now),
   };
   if (window.since > window.until) throw invalid("since", "Is later than until.");
   return window;
 }
 
-function toSeconds(value: unknown, path: string): number {
-  const seconds = value instanceof Date ? value.getTime() / 1000 : fromText(String(value).trim());
+function toSeconds(value: unknown, path: string, now: number): number {
+  const seconds =
+    value instanceof Date ? value.getTime() / 1000 : fromText(String(value).trim(), now);
   if (seconds >= LATEST_SECONDS)
     throw invalid(path, "Looks like milliseconds. Give Unix seconds, or a Date.");
   if (!(seconds > -LATEST_SECONDS))
@@ -34,12 +38,12 @@ function toSeconds(value: unknown, path: string): number {
   return Math.floor(seconds);
 }
 
-function fromText(text: string): number {
+function fromText(text: string, now: number): number {
   // Capital M may mean months, so it is not read as minutes.
   const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([smhdwHDW])?$/.exec(text) ?? [];
   if (amount)
     return unit
-      ? Date.now() / 1000 - Number(amount) * (UNIT_SECONDS[unit.toLowerCase()] ?? 0)
+      ? now / 1000 - Number(amount) * (UNIT_SECONDS[unit.toLowerCase()] ?? 0)
       : Number(amount);
   const [, day = "", time = "00:00", zone = "z"] = ISO.exec(text.toLowerCase()) ?? [];
   const isRealDay = new Date(day).toJSON()?.startsWith(day);

@@ -1,59 +1,58 @@
-import { sleep, unlessStopped, withDeadline } from "../core/deadline.js";
-import { annotate, toEvoLinkError } from "../core/errors.js";
-import { type Call, type CallOptions, callBack } from "../http/call.js";
-import { isPassing, retryAfterMs } from "../http/retry.js";
-import { defaultEnd, type Followed, nextPauseMs, observe } from "./pacing.js";
-import { readTask } from "./read.js";
-import { hasEnded, type Task } from "./task.js";
+import { type EvoLinkError, toEvoLinkError, withFields } from "../core/errors.js";
+import type { Call } from "../http/call.js";
+import { verdict } from "../purchase/verdict.js";
+import type { Task } from "./task.js";
 import { TaskFailedError, WaitTimeoutError } from "./task-errors.js";
+import type { WaitOptions, Watched } from "./watcher.js";
+import { Watcher } from "./watcher.js";
 
-/** How to wait. Without `timeoutMs`, a wait lasts 10 minutes for images and audio, and 30 for video. */
-export interface WaitOptions extends CallOptions {
-  /** Called with the task after every successful read, the last one included. */
-  onProgress?: (task: Task) => unknown;
-}
-
-/** Polls until the task completes. A read that fails for a passing reason is only a missed look. */
+/** A wait is a watch of one task, which must complete. */
 export async function waitForTask(
   call: Call,
   id: string,
-  { onProgress, timeoutMs }: WaitOptions = {},
+  options: WaitOptions = {},
 ): Promise<Task> {
-  const followed: Followed = { id, since: Date.now(), last: null };
-  const timeLeft = (): number | undefined =>
-    timeoutMs === undefined ? defaultEnd(followed) - Date.now() : undefined;
-  const look = async (): Promise<number> => {
-    try {
-      observe(
-        followed,
-        await withDeadline(call, timeLeft(), (deadline) =>
-          readTask({ ...call, ...deadline, maxRetries: 0 }, id),
-        ),
-      );
-    } catch (error) {
-      if (!isPassing(error)) throw error;
-      return retryAfterMs(error) ?? 0;
-    }
-    await unlessStopped(callBack("onProgress", onProgress, followed.last as Task), call.signal);
-    return 0;
-  };
+  let ended: Task | undefined;
+  for await (const task of watchTasks(call, [id], options)) ended = task;
+  if (ended?.status !== "completed") throw new TaskFailedError(ended as Task);
+  return ended;
+}
 
+/** Yields each task as it ends. One that cannot be followed holds up no other: its error comes last. */
+export async function* watchTasks(
+  call: Call,
+  ids: readonly string[],
+  options: WaitOptions = {},
+): AsyncGenerator<Task, void> {
+  const watcher = new Watcher(call, options);
+  for (const id of ids) watcher.add(id, call.cache.wasBought(id));
+  const unfinished = new Set(ids);
+  const failures: Watched[] = [];
   try {
-    while ((timeLeft() ?? 1) > 0) {
-      const asked = await look();
-      if (followed.last?.status === "completed") return followed.last;
-      if (followed.last && hasEnded(followed.last)) throw new TaskFailedError(followed.last);
-      await sleep(
-        Math.min(Math.max(asked, nextPauseMs(followed)), timeLeft() ?? Number.POSITIVE_INFINITY),
-        call.signal,
-      );
+    while (!watcher.isEmpty) {
+      for (const watched of await watcher.round()) {
+        if (watched.error) failures.push(watched);
+        else if (unfinished.delete(watched.id)) yield watched.task as Task;
+      }
     }
-  } catch (thrown) {
-    const error = toEvoLinkError(thrown);
-    const isNobodys =
-      !followed.last && ["task_not_found", "invalid_task_id", "invalid_input"].includes(error.code);
-    if (error.code !== "timeout" || error instanceof TaskFailedError)
-      throw annotate(error, { task_id: id, charge: isNobodys ? "none" : "accepted" });
+  } catch (error) {
+    throw withTasks(toEvoLinkError(error), [...unfinished]);
   }
-  throw new WaitTimeoutError(id, followed.last);
+  const [first] = failures;
+  if (!first?.error) return;
+  const { id, task, error } = first;
+  const task_ids = [...unfinished];
+  if (error instanceof WaitTimeoutError)
+    throw new WaitTimeoutError(id, task, task_ids, error.cause);
+  const exists = failures.some(
+    (watched) => watched.exists || !NO_SUCH_TASK.test(watched.error?.code ?? ""),
+  );
+  throw exists ? withTasks(error, task_ids) : withFields(error, { task_ids });
+}
+
+const NO_SUCH_TASK = /^(task_not_found|invalid_task_id|invalid_input)$/;
+
+function withTasks(error: EvoLinkError, task_ids: string[]): EvoLinkError {
+  const { charge } = verdict({ type: "accepted", error }, {});
+  return withFields(error, { charge, task_id: error.task_id ?? task_ids[0], task_ids });
 }

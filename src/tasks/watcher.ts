@@ -1,32 +1,58 @@
 import pLimit from "p-limit";
-import { sleep, throwIfStopped, unlessStopped } from "../core/deadline.js";
-import { ApiError, annotate, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
-import { type Call, callBack } from "../http/call.js";
-import { isPassing, retryAfterMs } from "../http/retry.js";
-import { defaultEnd, type Followed, lateness, nextPauseMs, observe } from "./pacing.js";
+import {
+  hasTimedOut,
+  sleep,
+  throwIfStopped,
+  unlessStopped,
+  withDeadline,
+} from "../core/deadline.js";
+import { isTransient } from "../core/error-codes.js";
+import { ApiError, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import type { Call, CallOptions } from "../http/call.js";
+import { callBack } from "../http/call.js";
+import { currentKey } from "../http/connection.js";
+import { retryAfterMs } from "../http/retry.js";
+import type { Followed } from "./pacing.js";
+import { defaultEnd, lateness, nextPauseMs, observe } from "./pacing.js";
 import { chunk, readChunk, readTask } from "./read.js";
-import { hasEnded, type Task } from "./task.js";
+import type { Task } from "./task.js";
+import { hasEnded } from "./task.js";
 import { WaitTimeoutError } from "./task-errors.js";
-import type { WaitOptions } from "./wait.js";
 
-/** How the following of one task ended. */
-export type Ending = { id: string; task: Task } | { id: string; error: EvoLinkError };
+/** How to wait. Without `timeoutMs`, a wait lasts 10 minutes for images and audio, and 30 for video. */
+export interface WaitOptions extends CallOptions {
+  /** Called with the task after every successful read, the last one included. */
+  onProgress?: (task: Task) => unknown;
+}
 
-interface Watched extends Followed {
+export interface Watched extends Followed {
+  /** The task was bought by this client, or has been read before. */
+  exists: boolean;
   readAloneAt: number;
-  /** Set once the service has said that there is no such task. */
+  /** Why the latest read failed. */
+  failure?: EvoLinkError;
+  /** When the service began to refuse to show it. */
+  refusedSince?: number;
+  /** Why it is no longer followed, though it has not ended. */
   error?: EvoLinkError;
 }
 
 /** A task this far past its expected end is also read alone, and no more often than this. */
 const OVERDUE_MS = 15_000;
+/** How long a refusal is taken to be passing: for a task that is known to exist, and for another. */
+const PATIENCE_MS = { known: 60_000, unknown: 3000 };
+/** The time allowed for one last read after the deadline. */
+const LAST_READ_MS = 5000;
 
 /** Follows a set of tasks, which may grow, with one request for every 50 in each round. */
 export class Watcher {
+  /** Those that were read longest ago come first, so that all get their turn under a rate limit. */
   readonly #watched = new Map<string, Watched>();
-  readonly #call: Call;
   readonly #options: WaitOptions;
+  #call: Call;
   #nextRoundAt = 0;
+  /** After a 429, nothing is read until the round has ended and this time has come. */
+  #pausedUntil: number | undefined;
 
   constructor(call: Call, options: WaitOptions) {
     this.#call = { ...call, maxRetries: 0 };
@@ -37,116 +63,146 @@ export class Watcher {
     return this.#watched.size === 0;
   }
 
-  add(id: string): void {
+  add(id: string, exists: boolean): void {
+    const since = this.#call.clock.now();
     if (!this.#watched.has(id))
-      this.#watched.set(id, { id, since: Date.now(), readAloneAt: Date.now(), last: null });
+      this.#watched.set(id, { id, since, exists, readAloneAt: since, task: null });
   }
 
-  /** Pauses, reads, and gives up the tasks that have ended or run out of time. */
-  async round(): Promise<Ending[]> {
-    try {
-      if (this.#nextRoundAt > Date.now())
-        await sleep(this.#nextRoundAt - Date.now(), this.#call.signal);
-      this.#nextRoundAt = 0;
-      await this.#readAll();
-      throwIfStopped(this.#call.signal);
-    } catch (thrown) {
-      const error = toEvoLinkError(thrown);
-      if (error.code !== "timeout")
-        throw annotate(error, {
-          charge: "accepted",
-          task_id: error.task_id ?? [...this.#watched.keys()][0],
-        });
-    }
-    const endings = [...this.#watched.values()].flatMap((watched) => this.#endingOf(watched) ?? []);
-    for (const { id } of endings) this.#watched.delete(id);
-    this.#schedule();
-    return endings;
-  }
+  /** Pauses, reads, and gives up the tasks that have ended, been refused or run out of time. */
+  async round(): Promise<Watched[]> {
+    const { clock, signal, endsAt } = this.#call;
+    const pause = this.#nextRoundAt - clock.now();
+    if (pause > 0) await sleep(pause, this.#call).catch(ignoreTimeout);
+    const startedAt = clock.now();
+    let isOver = startedAt >= endsAt || hasTimedOut(signal);
+    if (!isOver) await this.#readAll(this.#call).catch(ignoreTimeout);
+    // A read that the deadline cut off was the last one, unless the machine slept through it.
+    if (isOver || clock.now() > endsAt + 1000)
+      await withDeadline({ clock, signal: this.#options.signal }, LAST_READ_MS, (deadline) =>
+        this.#readAll({ ...this.#call, ...deadline }),
+      ).catch(ignoreTimeout);
+    isOver ||= hasTimedOut(signal);
 
-  #endingOf(watched: Watched): Ending | undefined {
-    const { id, last, error } = watched;
-    if (last && hasEnded(last)) return { id, task: last };
-    if (error) return { id, error };
-    return this.#call.signal.aborted || Date.now() >= this.#endOf(watched)
-      ? { id, error: new WaitTimeoutError(id, last) }
-      : undefined;
+    const done = [...this.#watched.values()].filter((watched) => {
+      const { id, task, failure } = watched;
+      if (isFollowed(watched) && (isOver || startedAt >= this.#endOf(watched)))
+        watched.error = new WaitTimeoutError(id, task, [id], failure);
+      return !isFollowed(watched);
+    });
+    for (const { id } of done) this.#watched.delete(id);
+    this.#schedule(clock.now());
+    return done;
   }
 
   #endOf(watched: Watched): number {
     return this.#options.timeoutMs === undefined ? defaultEnd(watched) : Number.POSITIVE_INFINITY;
   }
 
-  #schedule(): void {
+  #schedule(now: number): void {
     // Many tasks mean many requests a round, so the rounds slow down to about five requests a second.
-    const notBefore = Math.max(this.#nextRoundAt, Date.now() + this.#watched.size * 4);
+    const notBefore = Math.max(this.#pausedUntil ?? 0, now + this.#watched.size * 4);
     let next = Number.POSITIVE_INFINITY;
-    for (const watched of this.#watched.values()) {
+    for (const watched of this.#watched.values())
       next = Math.min(
         next,
-        Math.max(notBefore, Date.now() + nextPauseMs(watched)),
+        Math.max(notBefore, now + nextPauseMs(watched, now)),
         this.#endOf(watched),
       );
-    }
     this.#nextRoundAt = this.isEmpty ? 0 : next;
   }
 
-  async #readAll(): Promise<void> {
-    const omitted: Watched[] = [];
-    await pLimit(4).map(chunk([...this.#watched.values()]), async (some) => {
-      const found = await this.#tolerate(() =>
-        readChunk(
-          this.#call,
-          some.map(({ id }) => id),
-        ),
-      );
-      for (const watched of found ? some : []) {
-        const task = found?.get(watched.id);
-        if (task) await this.#see(watched, task);
-        else omitted.push(watched);
-      }
-    });
-    await pLimit(4).map(omitted, (watched) => this.#readAlone(watched));
+  async #readAll(call: Call): Promise<void> {
+    throwIfStopped(call.signal);
+    if (call.clock.now() >= (this.#pausedUntil ?? 0)) this.#pausedUntil = undefined;
+    const all = [...this.#watched.values()];
+    if (all.length > 1) {
+      const omitted = await pLimit(4).map(chunk(all), (some) => this.#readTogether(call, some));
+      await pLimit(4).map(omitted.flat(), (watched) => this.#readAlone(call, watched));
+      await this.#readOverdue(call);
+    } else if (all[0]) await this.#readAlone(call, all[0]);
+  }
 
-    // A batch read may not make the service ask the provider. Try a few alone, and go on while that turns up news.
-    const isDue = (watched: Watched): boolean =>
-      !this.#endingOf(watched) &&
-      lateness(watched) > OVERDUE_MS &&
-      Date.now() - watched.readAloneAt > OVERDUE_MS;
+  /** Returns the tasks that the answer left out. */
+  async #readTogether(call: Call, some: Watched[]): Promise<Watched[]> {
+    const ids = some.map(({ id }) => id);
+    const found = await this.#tryRead(some, () => readChunk(call, ids));
+    if (!found) return [];
+    for (const watched of some) await this.#see(call, watched, found.get(watched.id));
+    return some.filter(({ id }) => !found.get(id));
+  }
+
+  /** A batch read may not make the service ask the provider. Tries a few alone, and more if that helps. */
+  async #readOverdue(call: Call): Promise<void> {
+    const now = call.clock.now();
+    const due = [...this.#watched.values()].filter(
+      (watched) =>
+        isFollowed(watched) &&
+        Math.min(lateness(watched, now), now - watched.readAloneAt) > OVERDUE_MS,
+    );
     let misses = 0;
-    for (const watched of [...this.#watched.values()]
-      .filter(isDue)
-      .sort((a, b) => a.readAloneAt - b.readAloneAt)) {
-      await this.#readAlone(watched);
-      if (!this.#endingOf(watched) && ++misses === 2) break;
+    for (const watched of due.sort((a, b) => a.readAloneAt - b.readAloneAt)) {
+      await this.#readAlone(call, watched);
+      if (isFollowed(watched) && ++misses === 2) break;
     }
   }
 
-  async #readAlone(watched: Watched): Promise<void> {
-    watched.readAloneAt = Date.now();
-    try {
-      const task = await this.#tolerate(() => readTask(this.#call, watched.id));
-      if (task) await this.#see(watched, task);
-    } catch (error) {
-      if (!(error instanceof ApiError && [400, 403, 404].includes(error.status))) throw error;
-      watched.error = error;
-    }
+  async #readAlone(call: Call, watched: Watched): Promise<void> {
+    watched.readAloneAt = call.clock.now();
+    await this.#see(
+      call,
+      watched,
+      await this.#tryRead([watched], () => readTask(call, watched.id)),
+    );
   }
 
-  #see(watched: Watched, task: Task): Promise<void> {
+  async #see(call: Call, watched: Watched, task: Task | null | undefined): Promise<void> {
+    if (!task) return;
     observe(watched, task);
-    return unlessStopped(callBack("onProgress", this.#options.onProgress, task), this.#call.signal);
+    Object.assign(watched, { exists: true, failure: undefined, refusedSince: undefined });
+    if (!hasEnded(task) && this.#watched.delete(watched.id)) this.#watched.set(watched.id, watched);
+    await unlessStopped(callBack("onProgress", this.#options.onProgress, task), call.signal);
   }
 
-  /** A passing failure is a missed look. If it asks for a pause, nothing more is read this round. */
-  async #tolerate<T>(read: () => Promise<T>): Promise<T | undefined> {
-    if (this.#nextRoundAt > Date.now()) return undefined;
+  /** If a poll fails, the wait continues, unless the credential is refused or a refusal lasts. */
+  async #tryRead<T>(some: Watched[], read: () => Promise<T>): Promise<T | undefined> {
+    if (this.#pausedUntil !== undefined) return undefined;
     try {
       return await read();
-    } catch (error) {
-      if (!isPassing(error)) throw error;
-      this.#nextRoundAt = Date.now() + (retryAfterMs(error) ?? 0);
+    } catch (thrown) {
+      const error = toEvoLinkError(thrown);
+      const now = this.#call.clock.now();
+      const status = error instanceof ApiError ? error.status : 0;
+      if (status === 401 && (await this.#renewKey())) return undefined;
+      const isRefused = [400, 402, 403, 404].includes(status);
+      if (!isRefused && !isTransient(error)) throw error;
+      if (status === 429 || retryAfterMs(error))
+        this.#pausedUntil = now + (retryAfterMs(error) ?? 0);
+      for (const watched of some) {
+        if (error.code !== "timeout" || !watched.failure) watched.failure = error;
+        if (!isRefused) continue;
+        watched.refusedSince ??= now;
+        const patience = PATIENCE_MS[watched.exists ? "known" : "unknown"];
+        if (status === 400 || now - watched.refusedSince >= patience) watched.error = error;
+      }
       return undefined;
     }
   }
+
+  /** A token may expire during a long wait. Whether the `apiKey` function now gives another. */
+  async #renewKey(): Promise<boolean> {
+    const { unpinnedKey } = this.#call;
+    if (!unpinnedKey) return false;
+    const refused = await currentKey(this.#call);
+    this.#call = { ...this.#call, apiKey: unpinnedKey, unpinnedKey: undefined };
+    return (await currentKey(this.#call)) !== refused;
+  }
+}
+
+function isFollowed({ task, error }: Watched): boolean {
+  return !error && !(task && hasEnded(task));
+}
+
+function ignoreTimeout(error: unknown): void {
+  if (toEvoLinkError(error).code !== "timeout") throw error;
 }

@@ -7,6 +7,8 @@ export interface World {
   settings: SandboxSettings;
   quirks: Quirks;
   now: () => number;
+  /** Lets time pass: on `sandbox.clock` once a client uses it, and otherwise in real time. */
+  sleep: (ms: number, signal?: AbortSignal) => Promise<void>;
 }
 
 /** One request, as a route sees it. */

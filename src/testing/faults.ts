@@ -1,4 +1,3 @@
-import { sleep } from "../core/deadline.js";
 import { json, refuse, type World } from "./exchange.js";
 import type { Fault } from "./options.js";
 
@@ -23,7 +22,7 @@ const BEFORE: Partial<Record<Extract<Fault, string>, Effect>> = {
   connection_refused: drop("ECONNREFUSED"),
   drop_before: drop("ECONNRESET"),
   stall_before: (world, signal) =>
-    sleep(Number.POSITIVE_INFINITY, signal).then(() => drop("ETIMEDOUT")(world, signal)),
+    world.sleep(Number.POSITIVE_INFINITY, signal).then(() => drop("ETIMEDOUT")(world, signal)),
   server_error_before: (world) => refuse(world, 503, "service_unavailable", "Try again later."),
   rate_limit: (world) => refuse(world, 429, "rate_limit_exceeded", "Too many requests."),
   rate_limit_retry_after: () =>
@@ -37,10 +36,13 @@ const BEFORE: Partial<Record<Extract<Fault, string>, Effect>> = {
 
 const AFTER: typeof BEFORE = {
   drop_after: drop("ECONNRESET"),
-  stall_after: () =>
-    new Response(
-      new ReadableStream({ start: (stream) => stream.enqueue(new TextEncoder().encode("{")) }),
-    ),
+  stall_after: (world, signal) => {
+    const start = (stream: ReadableStreamDefaultController): Promise<void> => {
+      stream.enqueue(new TextEncoder().encode("{"));
+      return world.sleep(Number.POSITIVE_INFINITY, signal);
+    };
+    return new Response(new ReadableStream({ start }));
+  },
   server_error_after: html(524),
   html_after: html(200),
   empty_after: () => json({}),

@@ -1,4 +1,6 @@
-import { unlessStopped } from "../core/deadline.js";
+import type { Clock } from "../core/clock.js";
+import { systemClock } from "../core/clock.js";
+import { sleep, unlessStopped } from "../core/deadline.js";
 import { type Exchange, noRoute, refuse, type World } from "./exchange.js";
 import { withFault } from "./faults.js";
 import { FileStore } from "./file-store.js";
@@ -17,11 +19,14 @@ import {
 import { createSubmitRoute } from "./submit-route.js";
 import { createTaskRoutes } from "./task-routes.js";
 import { TaskStore } from "./task-store.js";
+import { VirtualClock } from "./virtual-clock.js";
 
 /** A simulated EvoLink. Nothing leaves the process, nothing is charged, and its prices are examples. */
 export interface Sandbox {
   /** Serves both hosts by path alone, so it can be given to a client, or mounted under msw or an HTTP server. */
   fetch: (input: Request | URL | string, init?: RequestInit) => Promise<Response>;
+  /** Give it to a client, so that both share one time and pauses take no real time. */
+  clock: Clock;
   /** Every task that was made, in order. Entries are settled at each request, and by `advance`. */
   ledger: readonly LedgerEntry[];
   /** Every request, in order. */
@@ -46,11 +51,12 @@ type Entry = [
 /** Creates a stateful simulator of the whole service. Any non-empty key is good. */
 export function createSandbox(options: SandboxOptions = {}): Sandbox {
   const { rules, quirks, now = () => Date.now(), ...settings } = options;
-  let offset = 0;
+  const clock = new VirtualClock(now);
   const world: World = {
     settings: { ...DEFAULT_SETTINGS, ...settings },
     quirks: { ...DEFAULT_QUIRKS, ...quirks },
-    now: () => now() + offset,
+    now: clock.now,
+    sleep: (ms, signal) => sleep(ms, { signal, clock: clock.isInUse ? clock : systemClock }),
   };
   const taskStore = new TaskStore(world);
   const files = new FileStore(world);
@@ -95,12 +101,13 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
 
   return {
     fetch,
+    clock,
     ledger: taskStore.ledger,
     requests,
     settings: world.settings,
     quirks: world.quirks,
     advance: (ms) => {
-      offset += ms;
+      clock.advance(ms);
       taskStore.settle();
     },
     inject: (route, ...faults) => {

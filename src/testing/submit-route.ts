@@ -135,8 +135,7 @@ export function createSubmitRoute(
     if (isValid) keys.set(name, stored);
 
     const reply = accept(exchange, body, key);
-    if (settings.submitMs > 0)
-      await new Promise((resolve) => setTimeout(resolve, settings.submitMs));
+    if (settings.submitMs > 0) await world.sleep(settings.submitMs);
     stored.reply = reply;
     if (reply[0] === 402) keys.delete(name);
     return json(reply[1], reply[0]);

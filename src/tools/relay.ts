@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
 import type { EvoLink } from "../client.js";
 import { integer, parseArguments } from "../core/arguments.js";
+import { isTransient } from "../core/error-codes.js";
 import { type ErrorJson, EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
 import { hashText, randomId } from "../core/hash.js";
 import type { UploadedFile } from "../files/files-host.js";
 import { checkSize, MAX_UPLOAD_BYTES, typeOfName } from "../files/media-file.js";
 import { type UploadParams, uploadParamsSchema } from "../files/upload.js";
 import type { CallOptions } from "../http/call.js";
-import { isPassing } from "../http/retry.js";
 import { parseUrl } from "../http/urls.js";
 
 /** How to set up a relay. */
@@ -192,7 +192,7 @@ async function forward(
   } catch (error) {
     return {
       upload_id,
-      state: isPassing(error) ? "outcome_unknown" : "failed",
+      state: isTransient(toEvoLinkError(error)) ? "outcome_unknown" : "failed",
       error: toEvoLinkError(error).toJSON(),
     };
   }

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Finding, MediaType, ModelReference } from "../../catalog/reference.js";
 import { describeProblem, InvalidInputError, invalid } from "../../core/errors.js";
-import { isObject, type JsonObject } from "../../core/json.js";
+import { defined, isObject, type JsonObject } from "../../core/json.js";
 import type { Variables } from "./expression.js";
 import { checkFamily, familyOf } from "./families/index.js";
 import type { Job } from "./job.js";
@@ -109,8 +109,4 @@ export function checkOrder(order: Order, checkMore?: (job: Job) => Finding[]): s
   const problems = findings.filter(({ soft }) => !soft).map(({ soft: _, ...problem }) => problem);
   if (problems.length > 0) throw new InvalidInputError(problems);
   return findings.map(describeProblem);
-}
-
-function defined(object: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined));
 }

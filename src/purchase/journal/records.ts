@@ -1,7 +1,10 @@
 import * as z from "zod/mini";
 import { MEDIA_TYPES } from "../../catalog/reference.js";
+import { firstIssue } from "../../core/arguments.js";
+import { EvoLinkError } from "../../core/errors.js";
+import { parseJson } from "../../core/json.js";
 
-// Version 1 of the journal's records. docs/recovery.md describes it, and later releases must keep reading it.
+// The journal's records. docs/recovery.md describes them, and every release must keep reading them.
 
 const version = z.literal(1);
 
@@ -13,31 +16,46 @@ export const approvedSchema = z.nullable(
   }),
 );
 
-/** Written before a call's first POST. It is open until it has an outcome, or the request is accepted. */
-export const attemptSchema = z.object({
-  version,
-  request_hash: z.string(),
-  account: z.string(),
-  started_at: z.number(),
-  type: z.enum(MEDIA_TYPES),
-  body: z.string(),
-  approved: approvedSchema,
-});
+const request = { request_hash: z.string(), approved: approvedSchema };
+const attempt = { ...request, started_at: z.number(), account: z.string() };
 
-/** Closes an attempt that made no task. */
-export const outcomeSchema = z.object({ version, state: z.enum(["refused", "abandoned"]) });
+const ENTRIES = {
+  /** Written before a POST. It is open until it has an outcome, or the request is accepted. */
+  attempt: z.union([
+    z.object({ ...attempt, version, type: z.enum(MEDIA_TYPES), body: z.string() }),
+    // An attempt that only a batch report knew of. It has no body, and may have no account.
+    z.object({ ...attempt, version: z.literal(2) }),
+  ]),
+  /** Closes an attempt that made no task. */
+  outcome: z.object({ version, state: z.enum(["refused", "abandoned"]) }),
+  accepted: z.object({
+    ...request,
+    version,
+    task_id: z.string(),
+    reserved_uc: z.nullable(z.string()),
+  }),
+  batch: z.object({ version, inputs_hash: z.string(), count: z.optional(z.int()) }),
+};
 
-export const acceptanceSchema = z.object({
-  version,
-  request_hash: z.string(),
-  task_id: z.string(),
-  reserved_uc: z.nullable(z.string()),
-  approved: approvedSchema,
-});
+type Kind = keyof typeof ENTRIES;
 
-export const batchRecordSchema = z.object({ version, inputs_hash: z.string() });
-
+export type EntryName = Kind | `${Kind}/${string}`;
+export type Entry<N extends EntryName> = z.output<
+  (typeof ENTRIES)[N extends `${infer K extends Kind}/${string}` ? K : N & Kind]
+>;
 export type Approved = z.output<typeof approvedSchema>;
-export type Attempt = z.output<typeof attemptSchema>;
-export type Outcome = z.output<typeof outcomeSchema>;
-export type Acceptance = z.output<typeof acceptanceSchema>;
+export type Attempt = Entry<"attempt">;
+export type Acceptance = Entry<"accepted">;
+
+/** A record that cannot be read is an error, and never taken for absent. */
+export function parseEntry(name: EntryName, key: string, stored: string): object {
+  const schema = ENTRIES[name.split("/")[0] as Kind];
+  const json = parseJson(stored);
+  const entry = schema.safeParse(json).data;
+  if (entry) return entry;
+  const reason = json === undefined ? "not JSON" : firstIssue(schema, json);
+  throw new EvoLinkError(`The journal holds a damaged or newer record at ${key} (${reason})`, {
+    code: "journal_damaged",
+    next_step: "Repair the journal. Before you delete a record, look for its task in tasks.list.",
+  });
+}

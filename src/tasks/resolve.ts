@@ -1,0 +1,74 @@
+import * as z from "zod/mini";
+import { identify, readAliases } from "../catalog/resolve-model.js";
+import { parseArguments } from "../core/arguments.js";
+import { invalid, toEvoLinkError } from "../core/errors.js";
+import { parseJson } from "../core/json.js";
+import { recordedPayload } from "../purchase/approve.js";
+import type { ClientCall } from "../purchase/context.js";
+import { RequestLog } from "../purchase/journal/request-log.js";
+import type { Payload } from "../purchase/post.js";
+import { summariseLogs } from "../purchase/recall.js";
+import { requestIdSchema } from "../purchase/request.js";
+import { withVerdict } from "../purchase/verdict.js";
+import { readTask, taskIdSchema } from "./read.js";
+import type { Task } from "./task.js";
+
+/** What you found out: the task that a request made, or that it made none. */
+export type Resolution = { task_id: string } | { abandon: true };
+
+const resolutionSchema = z.union(
+  [z.strictObject({ task_id: taskIdSchema }), z.strictObject({ abandon: z.literal(true) })],
+  "Must be { task_id } or { abandon: true }",
+);
+
+export async function resolveRequest(
+  call: ClientCall,
+  id: string,
+  given: Resolution,
+): Promise<void> {
+  const resolution = parseArguments(resolutionSchema, given, "resolution");
+  if (!call.journal) throw invalid("journal", "tasks.resolve needs a client with a journal.");
+  const log = new RequestLog(call, parseArguments(requestIdSchema, id, "client_request_id"));
+  try {
+    await record(call, log, "task_id" in resolution ? resolution.task_id : undefined);
+  } catch (thrown) {
+    const failure = { type: "not_sent", error: toEvoLinkError(thrown) } as const;
+    throw withVerdict(failure, await summariseLogs([log]), { client_request_id: id });
+  }
+}
+
+async function record(
+  call: ClientCall,
+  log: RequestLog,
+  task_id: string | undefined,
+): Promise<void> {
+  const history = await log.read();
+  const { accepted, open, next } = history;
+  if (accepted && accepted.task_id === task_id) return;
+  if (accepted)
+    throw invalid("client_request_id", `Is already recorded as task ${accepted.task_id}.`);
+  if (!task_id && next > 0) return log.close(open, "abandoned");
+  if (!task_id || !open[0])
+    throw invalid("client_request_id", "The journal holds no unresolved request under this id.");
+
+  const task = await readTask(call, task_id);
+  await checkModel(call, task, recordedPayload(history));
+  const { request_hash, approved } = open[0];
+  const reserved_uc = task.reserved?.uc ?? null;
+  await log.add("accepted", { version: 1, request_hash, task_id, reserved_uc, approved });
+}
+
+async function checkModel(call: ClientCall, task: Task, sent: Payload | undefined): Promise<void> {
+  if (!sent || !task.model) return;
+  const model = String(Object(parseJson(sent.body)).model);
+  const { entries } = task.model === model ? { entries: [] } : await readAliases(call);
+  const nameOf = (name: string): string =>
+    identify(call, name, entries)
+      .id.toLowerCase()
+      .replace(/-beta$/, "");
+  if (nameOf(task.model) !== nameOf(model))
+    throw invalid(
+      "resolution.task_id",
+      `Is a task of ${task.model}, but the request was for ${model}.`,
+    );
+}

@@ -1,0 +1,82 @@
+import type { Clock } from "../core/clock.js";
+import { setTimer, systemClock } from "../core/clock.js";
+
+interface Timer {
+  at: number;
+  fire: () => void;
+}
+
+/** Real time, plus every pause that has been skipped. */
+export class VirtualClock implements Required<Clock> {
+  /** Whether a client runs on it. Until then the sandbox's own delays take real time. */
+  isInUse = false;
+  readonly #realNow: () => number;
+  readonly #timers = new Set<Timer>();
+  #offset = 0;
+  #pauses = 0;
+  #isSkipping = false;
+
+  constructor(realNow: () => number) {
+    this.#realNow = realNow;
+  }
+
+  now = (): number => this.#realNow() + this.#offset;
+
+  sleep = (ms: number, signal?: AbortSignal): Promise<void> =>
+    new Promise((resolve) => {
+      const end = (): void => {
+        cancel();
+        signal?.removeEventListener("abort", end);
+        this.#pauses--;
+        resolve();
+      };
+      const cancel = this.setTimer(end, ms);
+      signal?.addEventListener("abort", end);
+      this.#pauses++;
+      this.#skipSoon();
+    });
+
+  setTimer = (callback: () => void, ms: number): (() => void) => {
+    this.isInUse = true;
+    const cancel = (): void => {
+      this.#timers.delete(timer);
+      cancelReal();
+    };
+    const fire = (): void => {
+      cancel();
+      callback();
+    };
+    const timer = { at: this.now() + ms, fire };
+    const cancelReal = setTimer(systemClock, fire, ms);
+    this.#timers.add(timer);
+    this.#skipSoon();
+    return cancel;
+  };
+
+  advance(ms: number): void {
+    this.#offset += ms;
+    const now = this.now();
+    const due = [...this.#timers].filter(({ at }) => at <= now).sort((a, b) => a.at - b.at);
+    for (const timer of due) if (this.#timers.has(timer)) timer.fire();
+  }
+
+  /** While anyone pauses, time jumps to the next timer as soon as other work has had its turn. */
+  #skipSoon(): void {
+    if (this.#isSkipping || this.#pauses === 0) return;
+    this.#isSkipping = true;
+    (globalThis.setImmediate ?? setTimeout)(() => {
+      this.#isSkipping = false;
+      let next = Number.POSITIVE_INFINITY;
+      for (const { at } of this.#timers) next = Math.min(next, at);
+      if (this.#pauses === 0 || next === Number.POSITIVE_INFINITY) return;
+      if (!isUsingDisk()) this.advance(Math.max(0, next - this.now()));
+      this.#skipSoon();
+    });
+  }
+}
+
+/** A journal on disk would otherwise seem to take minutes. */
+function isUsingDisk(): boolean {
+  const active = globalThis.process?.getActiveResourcesInfo?.() ?? [];
+  return active.some((name) => name.startsWith("FSReq") || name === "CloseReq");
+}
