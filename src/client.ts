@@ -32,7 +32,7 @@ export interface EvoLinkOptions {
   fetch?: Fetch;
   /** Sent to both of EvoLink's hosts, and never to a result link. */
   headers?: Record<string, string>;
-  /** Bounds one attempt, body included. Default: 30 s for a read, 180 s for a submit, 900 s for an upload. */
+  /** Bounds one attempt, body included. Default: 30 s for a read, 180 s for a submit, 900 s for an upload. Node's own `fetch` waits 300 s at most for an answer. */
   requestTimeoutMs?: number;
   /** Retries after a transient failure. With 0, a submit is exactly one POST. Default: 2. */
   maxRetries?: number;
@@ -144,6 +144,7 @@ function createContext(options: EvoLinkOptions): ClientContext {
     references: loadReferences(options.references),
     cache: new Cache(clock),
     clock,
+    serviceTime: { aheadMs: 0 },
     accountId,
     credentialType,
     fetch,

@@ -1,4 +1,5 @@
 import { unknownName } from "../core/arguments.js";
+import { MAX_PROBLEMS } from "../core/errors.js";
 import { isObject, type JsonObject, own } from "../core/json.js";
 import { PENDING_FILE } from "../files/media-file.js";
 import { checkRule } from "./input-rules.js";
@@ -77,18 +78,19 @@ function checkMembers(
   const findings: Finding[] = [];
   for (const [name, schema] of Object.entries(properties)) {
     const value = own(object, name);
-    if (value !== undefined) findings.push(...checkValue(schema, value, prefix + name));
-    else if (schema.required)
+    if (value !== undefined) {
+      for (const finding of checkValue(schema, value, prefix + name)) findings.push(finding);
+    } else if (schema.required)
       findings.push({
         path: prefix + name,
         message: "Is required.",
         soft: isSoft(schema, "required"),
       });
   }
-  for (const name of Object.keys(object)) {
-    if (!own(properties, name)) findings.push(misplaced(properties, prefix + name, name));
-  }
-  return findings;
+  const unknown = Object.keys(object).filter((name) => !own(properties, name));
+  return findings.concat(
+    unknown.slice(0, MAX_PROBLEMS).map((name) => misplaced(properties, prefix + name, name)),
+  );
 }
 
 function misplaced(properties: ModelReference["params"], path: string, name: string): Finding {

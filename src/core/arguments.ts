@@ -1,7 +1,7 @@
 import { distance } from "fastest-levenshtein";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
-import { InvalidInputError, type Problem } from "./errors.js";
+import { InvalidInputError, MAX_PROBLEMS, type Problem } from "./errors.js";
 
 const { localeError } = /* @__PURE__ */ english();
 
@@ -70,7 +70,9 @@ export function lenient<S extends z.ZodMiniType>(schema: S): z.ZodMiniCatch<z.Zo
 
 function toProblems(issue: z.core.$ZodIssue, root: string, known: string[]): Problem[] {
   if (issue.code === "unrecognized_keys" && issue.path.length === 0) {
-    return issue.keys.map((name) => unknownName(pathOf(root, [name]), name, known));
+    return issue.keys
+      .slice(0, MAX_PROBLEMS)
+      .map((name) => unknownName(pathOf(root, [name]), name, known));
   }
   const problem = { path: pathOf(root, issue.path) || "arguments", message: issue.message };
   return [issue.code === "invalid_value" ? { ...problem, allowed: issue.values } : problem];

@@ -82,7 +82,7 @@ export function throwIfStopped(signal: AbortSignal): void {
   if (signal.aborted) throw stopError(signal);
 }
 
-function stopError(signal: AbortSignal): EvoLinkError {
+export function stopError(signal: AbortSignal): EvoLinkError {
   if (hasTimedOut(signal)) {
     return new ConnectionError("No answer came in time.", {
       code: "timeout",

@@ -20,6 +20,7 @@ export type ErrorCode =
   | "invalid_api_key"
   | "file_too_large"
   | "file_type_refused"
+  | "file_unreadable"
   | "file_quota_exceeded"
   // The call
   | "aborted"

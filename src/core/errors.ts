@@ -3,6 +3,7 @@ import { passesByItself } from "./error-codes.js";
 import { defined } from "./json.js";
 
 const BRAND = Symbol.for("evolink-sdk.error");
+export const MAX_PROBLEMS = 100;
 
 /** Whether money is at stake: `none`, `possible` (a task may exist) or `accepted` (a task exists). */
 export type Charge = "none" | "possible" | "accepted";
@@ -100,7 +101,7 @@ export class EvoLinkError extends Error implements ErrorFields {
 export class InvalidInputError extends EvoLinkError {
   /** Tells the classes apart, in JSON too. */
   override name = "InvalidInputError";
-  /** Every fault that was found. */
+  /** The faults that were found, 100 at most. */
   readonly problems: Problem[];
 
   constructor(problems: Problem[], init: Partial<ErrorInit> = {}) {
@@ -109,7 +110,7 @@ export class InvalidInputError extends EvoLinkError {
       next_step: "Correct the input and call again.",
       ...init,
     });
-    this.problems = problems;
+    this.problems = problems.slice(0, MAX_PROBLEMS);
   }
 }
 

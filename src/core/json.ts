@@ -42,3 +42,8 @@ export function sortedJson(value: unknown): string {
 export function defined<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }
+
+/** A string or number from an answer, as text. Anything else is empty. */
+export function toText(value: unknown): string {
+  return typeof value === "string" || typeof value === "number" ? String(value) : "";
+}

@@ -1,8 +1,9 @@
 import { unlessStopped, withDeadline } from "../core/deadline.js";
-import { ApiError, invalid } from "../core/errors.js";
-import { open, READ_TIMEOUT_MS, toConnectionError, USER_AGENT } from "../http/attempt.js";
+import { ApiError, ConnectionError, invalid } from "../core/errors.js";
+import { READ_TIMEOUT_MS, toConnectionError, USER_AGENT } from "../http/attempt.js";
 import { discard } from "../http/body.js";
 import type { Call } from "../http/call.js";
+import { sendRequest } from "../http/fetch.js";
 import { withRetries } from "../http/retry.js";
 import { parseUrl } from "../http/urls.js";
 
@@ -35,7 +36,11 @@ export async function download(
 
   const response = await withRetries(call, async () => {
     const answer = await step((signal) =>
-      open(call, url.href, { headers: { "user-agent": USER_AGENT }, redirect: "follow", signal }),
+      sendRequest(call, url.href, {
+        headers: { "user-agent": USER_AGENT },
+        redirect: "follow",
+        signal,
+      }),
     );
     if (answer.ok) return answer;
     discard(answer.body);
@@ -50,17 +55,38 @@ export async function download(
   // fetch has already decoded the body, so these would describe other bytes.
   if (headers.has("content-encoding"))
     for (const name of ["content-encoding", "content-length"]) headers.delete(name);
-  return new Response(response.body && guard(response.body, step), {
-    status: response.status,
-    headers,
-  });
+  const length = Number(headers.get("content-length") ?? Number.NaN);
+  const body = response.body && withLength(guard(response.body, step, length), length);
+  return new Response(body, { status: response.status, headers });
 }
 
-function guard(body: ReadableStream<Uint8Array>, step: Step): ReadableStream<Uint8Array> {
+/** Workers take a stream for a bucket or a request only if it knows its own length. */
+export function withLength(
+  body: ReadableStream<Uint8Array>,
+  length: number,
+): ReadableStream<Uint8Array> {
+  const { FixedLengthStream } = globalThis as {
+    FixedLengthStream?: new (length: number) => TransformStream;
+  };
+  return FixedLengthStream && length >= 0 ? body.pipeThrough(new FixedLengthStream(length)) : body;
+}
+
+function guard(
+  body: ReadableStream<Uint8Array>,
+  step: Step,
+  length: number,
+): ReadableStream<Uint8Array> {
   const reader = body.getReader();
+  let size = 0;
   const pull = async (controller: ReadableStreamDefaultController<Uint8Array>): Promise<void> => {
     try {
       const { done, value } = await step(() => reader.read());
+      size += value?.byteLength ?? 0;
+      if (done && size < length)
+        throw new ConnectionError(`The download ended after ${size} of ${length} bytes.`, {
+          code: "connection_lost",
+          next_step: "Download it again.",
+        });
       if (done) controller.close();
       else controller.enqueue(value);
     } catch (error) {

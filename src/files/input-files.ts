@@ -4,7 +4,14 @@ import { invalid } from "../core/errors.js";
 import { hashBlob } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import type { Call } from "../http/call.js";
-import { asBlob, type MediaFile, PENDING_FILE, toMediaFile } from "./media-file.js";
+import {
+  asBlob,
+  extensionOf,
+  type MediaFile,
+  PENDING_FILE,
+  readingFile,
+  toMediaFile,
+} from "./media-file.js";
 import { uploadFile } from "./upload.js";
 
 /** The files of a request, by the link that stands in for each. */
@@ -15,6 +22,10 @@ export type Uploader = (input: JsonObject) => Promise<JsonObject>;
 
 const UPLOAD_PATH = "evolink-sdk";
 const MAX_DEPTH = 32;
+const MAX_TEXT = 1_000_000;
+/** Such fields may hold a whole file as base64. */
+const FILE_FIELD =
+  /\.(?![^.]*prompt)[^.]*(image|video|audio|voice|mask|url|file|base64|frame)[^.]*$/;
 
 /**
  * Copies a request's inputs as plain JSON, with each file standing as a link named after its content. The copy is made
@@ -36,7 +47,8 @@ export async function freezeInputs(
   const files: InputFiles = new Map();
   for (const entry of found.values()) {
     const file = await toMediaFile(entry.blob, entry.path);
-    entry.link = `${PENDING_FILE}${await unlessStopped(hashBlob(file.blob), signal)}.${file.extension}`;
+    const digest = await readingFile(entry.path, () => unlessStopped(hashBlob(entry.blob), signal));
+    entry.link = `${PENDING_FILE}${digest}.${file.hashedExtension}`;
     files.set(entry.link, file);
   }
   if (files.size > 0)
@@ -50,7 +62,10 @@ export function createUploader(call: Call, files: InputFiles): Uploader {
   const limit = pLimit(10);
   const uploads = new Map<string, Promise<string>>();
   const start = (link: string, file: MediaFile): Promise<string> => {
-    const params = { upload_path: UPLOAD_PATH, file_name: link.slice(PENDING_FILE.length) };
+    const file_name = link
+      .slice(PENDING_FILE.length)
+      .replace(/\w+$/, extensionOf(file.blob.type) ?? "bin");
+    const params = { upload_path: UPLOAD_PATH, file_name };
     const url = limit(async () => (await uploadFile(call, file, params)).file_url);
     uploads.set(link, url);
     url.catch(() => uploads.delete(link));
@@ -81,6 +96,16 @@ function mapInput(
       throw invalid(root, `Is nested deeper than ${MAX_DEPTH} levels, or holds itself.`);
     if (Array.isArray(value))
       return Array.from(value, (item, index) => visit(item, `${path}[${index}]`, depth + 1));
+    if (
+      typeof value === "object" &&
+      value &&
+      ("pipe" in value || "getReader" in value) &&
+      Symbol.asyncIterator in value
+    )
+      throw invalid(
+        path,
+        "Is a stream, which cannot be priced and then sent. Pass a Blob, bytes or fileFromPath(path).",
+      );
     if (Object.prototype.toString.call(value) !== "[object Object]" || value instanceof URL)
       return change(value, path);
     const members = Object.entries(value as JsonObject).filter(
@@ -97,6 +122,8 @@ function toJsonLeaf(value: unknown, path: string): unknown {
   if (value instanceof URL) return value.href;
   if (typeof value === "string" && value.startsWith(PENDING_FILE))
     throw invalid(path, "Stands for a file. Pass the file itself.");
+  if (typeof value === "string" && value.length > MAX_TEXT && !FILE_FIELD.test(path))
+    throw invalid(path, `Has ${value.length} characters, and the limit is 1,000,000.`);
   if (
     value === null ||
     typeof value === "string" ||

@@ -1,10 +1,13 @@
-import { invalid } from "../core/errors.js";
+import { invalid, isEvoLinkError, messageOf } from "../core/errors.js";
 import { own } from "../core/json.js";
 
 /** A file that the files host takes. `blob.type` is its media type. */
 export interface MediaFile {
   blob: Blob;
-  extension: string;
+  /** Follows the digest in request hashes and quotes, so the way it is chosen can never change. */
+  hashedExtension: string;
+  /** Where it stood in the arguments, for errors. */
+  path: string;
 }
 
 export const MAX_UPLOAD_BYTES = 95 * 1024 * 1024;
@@ -41,16 +44,19 @@ const TYPES: Record<string, string> = {
 const VARIANTS: [marker: RegExp, type: string][] = [
   [/^.{4}ftypM4A/s, "audio/mp4"],
   [/^.{4}ftyp(hei|mif1)/s, "image/heic"],
-  [/^.Eߣ.*webm/s, "video/webm"],
+  [/^.E\xdf\xa3.*webm/s, "video/webm"],
   [/^OggS.*OpusHead/s, "audio/opus"],
   [/^RIFF.*WAVE/s, "audio/wav"],
 ];
+
+const MP3_FRAME = /^\xff[\xe2\xe3\xf2\xf3\xfa\xfb]/;
 
 export function typeOfName(name: string): string | undefined {
   return own(TYPES, /\.(\w+)$/.exec(name)?.[1]?.toLowerCase() ?? "");
 }
 
 export function extensionOf(type: string): string | undefined {
+  if (type === "audio/webm") return "webm";
   return Object.keys(TYPES).find((extension) => TYPES[extension] === type);
 }
 
@@ -76,11 +82,49 @@ export function checkSize(bytes: number, path: string): void {
 
 /** The media type that a file's first bytes show, if any. */
 export async function typeOfBytes(blob: Blob): Promise<string | undefined> {
+  return (await sniff(blob)).type;
+}
+
+/** `signature` is what the very first bytes say. `type` also looks behind a tag, and knows more. */
+async function sniff(blob: Blob): Promise<{ signature?: string; type?: string }> {
   // Loaded late, since it builds its tables on import and most calls have no file.
   const { filetypemime } = await import("magic-bytes.js");
-  const head = new Uint8Array(await blob.slice(0, 64).arrayBuffer());
-  const text = new TextDecoder().decode(head);
-  return VARIANTS.find(([marker]) => marker.test(text))?.[1] ?? filetypemime(head)[0];
+  const bytesAt = async (at: number): Promise<Uint8Array> =>
+    new Uint8Array(await blob.slice(at, at + 64).arrayBuffer());
+  const head = await bytesAt(0);
+  const text = String.fromCharCode(...head);
+  const signature = VARIANTS.find(([marker]) => marker.test(text))?.[1] ?? filetypemime(head)[0];
+  if (!text.startsWith("ID3"))
+    return { signature, type: signature ?? (MP3_FRAME.test(text) ? "audio/mpeg" : undefined) };
+  const tagSize = head.slice(6, 10).reduce((size, byte) => size * 128 + byte, 0);
+  const isFlac = String.fromCharCode(...(await bytesAt(10 + tagSize))).startsWith("fLaC");
+  return { signature, type: isFlac ? "audio/flac" : signature };
+}
+
+/** The bytes decide, except that only a label can say that a container holds no video. */
+export function chooseType(
+  sniffed: string | undefined,
+  label: string | undefined,
+): string | undefined {
+  const isSoundOnly =
+    label?.startsWith("audio/") && label.slice(6) === sniffed?.replace("video/", "");
+  return isSoundOnly ? label : (sniffed ?? label);
+}
+
+/** A media type without its parameters, under its usual name. */
+export function plainType(label: string): string {
+  return (label.split(";")[0] ?? "").trim().toLowerCase().replace("image/jpg", "image/jpeg");
+}
+
+/** Reads from a Blob, which fails if it stands for a file on disk that has gone or changed. */
+export async function readingFile<T>(path: string, read: () => Promise<T>): Promise<T> {
+  try {
+    return await read();
+  } catch (error) {
+    if (isEvoLinkError(error)) throw error;
+    const message = `The file cannot be read, so it may have been deleted or changed: ${messageOf(error)}`;
+    throw invalid(path, message, "file_unreadable");
+  }
 }
 
 /** Settles a file's type: an explicit one, else what its bytes say, else the Blob's own label. */
@@ -90,11 +134,8 @@ export async function toMediaFile(
   explicitType?: string,
 ): Promise<MediaFile> {
   checkSize(blob.size, path);
-  const labelled = explicitType ?? (await typeOfBytes(blob)) ?? blob.type;
-  const type = (labelled.split(";")[0] ?? "")
-    .trim()
-    .toLowerCase()
-    .replace("image/jpg", "image/jpeg");
+  const { signature, type: sniffed } = await readingFile(path, () => sniff(blob));
+  const type = plainType(explicitType ?? chooseType(sniffed, plainType(blob.type)) ?? "");
   if (!/^(image\/(jpeg|png|gif|webp)|(audio|video)\/[\w.+-]+)$/.test(type)) {
     const found = type ? `is ${type}` : "has no recognisable type (files.upload takes a mime_type)";
     throw invalid(
@@ -103,7 +144,8 @@ export async function toMediaFile(
       "file_type_refused",
     );
   }
-  return { blob: blob.slice(0, blob.size, type), extension: extensionOf(type) ?? "bin" };
+  const hashedExtension = extensionOf(plainType(signature ?? blob.type)) ?? "bin";
+  return { blob: blob.slice(0, blob.size, type), hashedExtension, path };
 }
 
 /** Until it is uploaded, a file in an input stands as this prefix and its SHA-256, so it is checked and priced as a link. */

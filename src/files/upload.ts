@@ -14,10 +14,13 @@ import {
   asBlob,
   checkSize,
   decodedSize,
+  extensionOf,
   MAX_UPLOAD_BYTES,
   type MediaFile,
+  readingFile,
   toMediaFile,
 } from "./media-file.js";
+import { toMultipart } from "./multipart.js";
 
 /** A file's content, a public URL for the service to fetch, or a base64 data URL. */
 export type UploadSource =
@@ -79,16 +82,17 @@ export async function upload(
 /** Sends the whole file on every attempt. After a lost answer it first asks for the receipt, which may spare that. */
 export function uploadFile(
   call: Call,
-  { blob, extension }: MediaFile,
+  { blob, path }: MediaFile,
   params: UploadParams,
 ): Promise<UploadedFile> {
-  const { upload_id = randomId(), file_name = `${randomId()}.${extension}`, upload_path } = params;
+  const {
+    upload_id = randomId(),
+    file_name = `${randomId()}.${extensionOf(blob.type) ?? "bin"}`,
+    upload_path,
+  } = params;
   const once = { ...call, maxRetries: 0 };
   return withRetries(call, async () => {
-    const body = new FormData();
-    body.set("file_name", file_name);
-    if (upload_path) body.set("upload_path", upload_path);
-    body.set("file", blob, file_name);
+    const body = await readingFile(path, () => toMultipart({ file_name, upload_path }, blob));
     const request = {
       method: "POST",
       body,
@@ -98,6 +102,8 @@ export function uploadFile(
     try {
       return await requestFiles(once, "upload/stream", fileSchema, request);
     } catch (error) {
+      // A file that has gone from the disk fails a request as the network would.
+      await readingFile(path, () => blob.slice(0, 1).arrayBuffer());
       const receipt = isTransient(toEvoLinkError(error))
         ? await readReceipt(once, upload_id).catch(() => undefined)
         : undefined;
@@ -130,7 +136,7 @@ async function uploadDataUrl(
   link: string,
   params: UploadParams,
 ): Promise<UploadedFile> {
-  const [header, type = ""] = /^data:([^,]*);base64,/i.exec(link) ?? [];
+  const [header, type = ""] = /^data:(.{0,255}?);base64,/i.exec(link) ?? [];
   if (!header) throw invalid("source", "A data URL must be in base64.");
   const base64 = link.slice(header.length).replace(/\s/g, "");
   checkSize(decodedSize(base64), "source");

@@ -1,9 +1,9 @@
-import ky from "ky";
-import { throwIfStopped, unlessStopped, withDeadline } from "../core/deadline.js";
+import { throwIfStopped, withDeadline } from "../core/deadline.js";
 import { ConnectionError, isEvoLinkError, messageOf } from "../core/errors.js";
 import { isObject, parseJson } from "../core/json.js";
 import { readText } from "./body.js";
-import type { Fetch, Transport } from "./connection.js";
+import type { Transport } from "./connection.js";
+import { sendRequest } from "./fetch.js";
 
 export interface HttpRequest {
   url: string;
@@ -12,7 +12,7 @@ export interface HttpRequest {
   key?: string;
   headers?: Record<string, string>;
   /** A string is JSON. */
-  body?: string | FormData;
+  body?: string | Blob;
   /** For this attempt, unless the client sets its own. */
   timeoutMs?: number;
   maxBytes?: number;
@@ -48,20 +48,23 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
     ...request.headers,
   };
   if (key) headers.authorization = `Bearer ${key}`;
-  if (typeof body === "string") headers["content-type"] = "application/json";
+  if (body !== undefined)
+    headers["content-type"] = typeof body === "string" ? "application/json" : body.type;
 
   return withDeadline(
     transport,
     transport.requestTimeoutMs ?? request.timeoutMs ?? READ_TIMEOUT_MS,
     async ({ signal }) => {
       try {
-        const response = await open(transport, url, {
+        const response = await sendRequest(transport, url, {
           method,
           headers,
           body,
           redirect: "manual",
           signal,
         });
+        const date = Date.parse(response.headers.get("date") ?? "");
+        if (date && key) transport.serviceTime.aheadMs = date - transport.clock.now();
         const text = await readText(response.body, maxBytes, signal);
         return {
           status: response.status,
@@ -77,36 +80,6 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
   );
 }
 
-/**
- * Sends a request and gives the response with its body unread. Retries and timeouts are not left to ky: they would not
- * cover the body, and a paid request needs its own bookkeeping between attempts.
- */
-export function open(
-  transport: Transport,
-  url: string,
-  { signal, ...options }: RequestInit & { signal: AbortSignal },
-): Promise<Response> {
-  throwIfStopped(signal);
-  // Looked up late and called bare, since the global may be patched and Workers refuse it as a method.
-  const send = transport.fetch ?? globalThis.fetch;
-  // The signal goes to fetch itself, because one that only a Request follows is lost to garbage collection.
-  // `next` keeps Next.js from caching a poll; the standard `cache` option throws on older Workers.
-  const fetch: Fetch = (input, init) =>
-    send(input, { signal, next: { revalidate: 0 }, ...init } as RequestInit);
-  // ky would hold a second copy of an upload.
-  const sent =
-    options.body instanceof FormData
-      ? fetch(url, options)
-      : ky(url, {
-          fetch: fetch as typeof globalThis.fetch,
-          retry: 0,
-          timeout: false,
-          throwHttpErrors: false,
-          ...options,
-        });
-  return unlessStopped(sent, signal);
-}
-
 /** The original is never kept as the cause: it may hold the request, and so the key. */
 export function toConnectionError(
   error: unknown,
@@ -117,12 +90,22 @@ export function toConnectionError(
   throwIfStopped(signal);
   if (isEvoLinkError(error)) return error;
   const reason = isObject(error) && isObject(error.cause) ? error.cause : error;
-  const code = isObject(reason) && typeof reason.code === "string" ? reason.code : "";
-  return new ConnectionError(
-    redact(`No answer from ${new URL(url).host}: ${messageOf(reason) || code}.`),
-    {
-      code: NEVER_CONNECTED.test(code) ? "connection_failed" : "connection_lost",
-      next_step: "Check the network and try again.",
-    },
-  );
+  const code = String(Object(reason).code ?? "");
+  const isCutOff = /^UND_ERR_(HEADERS|BODY)_TIMEOUT$/.test(code);
+  const said = isCutOff ? "Node's fetch stops waiting after 300 s" : messageOf(reason) || code;
+  return new ConnectionError(redact(`No answer from ${new URL(url).host}: ${said}.`), {
+    code: neverConnected(reason) ? "connection_failed" : "connection_lost",
+    next_step: isCutOff
+      ? "To wait longer, pass a fetch that uses an undici Agent with a higher headersTimeout and bodyTimeout."
+      : "Check the network and try again.",
+  });
+}
+
+/** Node tries every address of a host, and then reports all the failures together. */
+function neverConnected(reason: unknown): boolean {
+  const { code, syscall, errors } = Object(reason);
+  if (!Array.isArray(errors)) return syscall === "connect" || NEVER_CONNECTED.test(String(code));
+  const isFailedConnect = (one: unknown): boolean =>
+    neverConnected(one) || /^E(TIMEDOUT|(NET|HOST)UNREACH|ADDRNOTAVAIL)$/.test(Object(one).code);
+  return errors.length > 0 && errors.every(isFailedConnect);
 }

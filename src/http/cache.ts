@@ -78,12 +78,11 @@ export class Cache {
       if (lease.failure) throw lease.failure;
     }
 
-    const ms = (this.#leases.get(name)?.ms ?? FIRST_LEASE_MS / 2) * 2;
     // An expired lease is renewed in place, so that all who wait on it learn of a failure.
-    const lease: Lease = Object.assign(this.#leases.get(name) ?? {}, {
-      ms,
-      endsAt: this.#clock.now() + ms,
-    });
+    const lease = this.#leases.get(name) ?? { endsAt: 0, ms: 0 };
+    // The first reader holds nobody up, since it may have died. Then 1 s, 4 s, 16 s and so on.
+    lease.ms = this.#leases.has(name) ? lease.ms * 4 || FIRST_LEASE_MS : 0;
+    lease.endsAt = this.#clock.now() + lease.ms;
     this.#leases.set(name, lease);
     try {
       const load = (): Promise<Entry> =>

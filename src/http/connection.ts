@@ -14,6 +14,8 @@ export interface Connection {
   /** The `apiKey` function, in a call that has pinned its answer. */
   unpinnedKey?: Credential;
   clock: Clock;
+  /** How far the service's clock was ahead of this one, by its latest answer. */
+  serviceTime: { aheadMs: number };
   baseUrl: string;
   filesBaseUrl: string;
   fetch: Fetch | undefined;

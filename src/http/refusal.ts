@@ -1,5 +1,5 @@
 import { ApiError } from "../core/errors.js";
-import { isObject, type JsonObject, parseJson } from "../core/json.js";
+import { isObject, type JsonObject, parseJson, toText } from "../core/json.js";
 import type { Answer } from "./attempt.js";
 import { codeForNumber, meaningOf } from "./codes.js";
 
@@ -19,8 +19,7 @@ export function toApiError(answer: Answer, moreDetails: JsonObject = {}): ApiErr
     ...details
   } = openEnvelope(parseJson(answer.redact(answer.text ?? "")));
   const fallback = status >= 200 && status < 300 ? "request_failed" : codeForNumber(status);
-  const named =
-    typeof given === "number" ? codeForNumber(given) : String(given ?? "").toLowerCase();
+  const named = typeof given === "number" ? codeForNumber(given) : toText(given).toLowerCase();
   const code = named || fallback;
 
   if (typeof given === "number") details.code = given;

@@ -1,18 +1,25 @@
-import { type FileHandle, mkdir, rename } from "node:fs/promises";
+import { type FileHandle, mkdir, readdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { EvoLink } from "../client.js";
 import { openDeadline } from "../core/deadline.js";
-import { ConnectionError, invalid, toEvoLinkError, withFields } from "../core/errors.js";
-import { hashText } from "../core/hash.js";
-import { extensionOf, typeOfName } from "../files/media-file.js";
+import { invalid, toEvoLinkError, withFields } from "../core/errors.js";
+import { identifyResult, safeName } from "../files/result-file.js";
 import { discard } from "../http/body.js";
 import type { CallOptions } from "../http/call.js";
+import { withRetries } from "../http/retry.js";
+import { verdict } from "../purchase/verdict.js";
 import type { Task } from "../tasks/task.js";
 import { toPath, writeWhole } from "./write-whole.js";
 
 /**
- * Streams a completed task's results to a folder, as `<task id>-<n>.<extension>`, and returns their paths in order.
- * A file gets its name only once it is whole. Saving again replaces it.
+ * Streams a completed task's results to a folder, as `<task id>-<n>.<extension>`, and returns their
+ * paths in order. A file gets its name only once it is whole, so one that is there is not
+ * downloaded again.
+ *
+ * @example
+ * ```ts
+ * const paths = await saveResults(evolink, await evolink.tasks.wait(taskId), "results");
+ * ```
  */
 export async function saveResults(
   client: EvoLink,
@@ -26,52 +33,38 @@ export async function saveResults(
       `Must be a completed task, not ${task?.status ?? typeof task}. Use tasks.wait first.`,
     );
   const folder = resolve(toPath(directory));
-  const { signal, close } = openDeadline(options, options.timeoutMs);
+  const { close, ...deadline } = openDeadline({ signal: options.signal }, options.timeoutMs);
+  const retrying = { ...deadline, maxRetries: options.maxRetries ?? 2 };
   const paths: string[] = [];
   try {
     await mkdir(folder, { recursive: true });
+    const saved = await readdir(folder);
     for (const [index, { url }] of task.results.entries()) {
-      const response = await client.files.download(url, { signal, maxRetries: options.maxRetries });
-      const path = join(
-        folder,
-        `${safeName(task.id)}-${index + 1}.${chooseExtension(url, response)}`,
-      );
-      await writeWhole(path, (file) => copy(response, file), rename).finally(() =>
-        discard(response.body),
-      );
-      paths.push(path);
+      const stem = `${safeName(task.id)}-${index + 1}.`;
+      const name = saved.find((file) => file.startsWith(stem) && !file.includes(".", stem.length));
+      const save = async (): Promise<string> =>
+        write(
+          await client.files.download(url, { signal: deadline.signal, maxRetries: 0 }),
+          url,
+          join(folder, stem),
+        );
+      paths.push(name ? join(folder, name) : await withRetries(retrying, save));
     }
     return paths;
-  } catch (error) {
-    throw withFields(toEvoLinkError(error), { charge: "accepted", task_id: task.id });
+  } catch (thrown) {
+    const error = toEvoLinkError(thrown);
+    const { charge } = verdict({ type: "accepted", error }, {});
+    throw withFields(error, { charge, task_id: task.id });
   } finally {
     close();
   }
 }
 
-async function copy({ body, headers }: Response, file: FileHandle): Promise<void> {
-  let size = 0;
-  for await (const piece of body ?? []) {
-    await file.writeFile(piece);
-    size += piece.byteLength;
-  }
-  const promised = Number(headers.get("content-length") ?? size);
-  if (size < promised) {
-    throw new ConnectionError(`The download ended after ${size} of ${promised} bytes.`, {
-      code: "connection_lost",
-      next_step: "Save the results again.",
-    });
-  }
-}
-
-/** The id comes from the service. An odd one is replaced, so that it can neither leave the folder nor collide. */
-function safeName(id: string): string {
-  return /^\w[\w-]{0,127}$/.test(id) ? id : `task-${hashText(id).slice(0, 16)}`;
-}
-
-function chooseExtension(url: string, { headers }: Response): string {
-  const { pathname } = new URL(url);
-  const served = (headers.get("content-type") ?? "").split(";")[0]?.trim().toLowerCase() ?? "";
-  if (served === "image/svg+xml" || pathname.endsWith(".svg")) return "svg";
-  return extensionOf(served) ?? extensionOf(typeOfName(pathname) ?? "") ?? "bin";
+async function write(response: Response, url: string, stem: string): Promise<string> {
+  const { body, extension } = await identifyResult(response, url);
+  const copy = async (file: FileHandle): Promise<void> => {
+    for await (const piece of body) await file.writeFile(piece);
+  };
+  await writeWhole(stem + extension, copy, rename).finally(() => discard(body));
+  return stem + extension;
 }

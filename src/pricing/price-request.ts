@@ -22,6 +22,8 @@ export interface Prepared {
   order: Order;
   /** Absent if no price was asked for, or if the rules could not be read. */
   priced?: PricedOrder;
+  /** The rules behind the price. */
+  rules?: PricingRules;
   /** Why the rules could not be read. */
   failure?: EvoLinkError;
   /** Set if the name may be an alias that could not be looked up, so a repeat might send another. */
@@ -46,7 +48,12 @@ export async function prepareRequest(
       priced: { estimate: noPrice(order, "public_default", rules), prices: [] },
     };
   if (!rules || isEvoLinkError(rules)) return { order, unconfirmed, failure: rules };
-  return { order, unconfirmed, priced: await priceUnder(call, rules, order, rules.warnings) };
+  return {
+    order,
+    unconfirmed,
+    rules,
+    priced: await priceUnder(call, rules, order, rules.warnings),
+  };
 }
 
 /** Prices an order under whichever of the rules is its model's. */

@@ -7,9 +7,11 @@ import { accountOf } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
 import { approvePrice, uncheckableCap } from "../pricing/approval.js";
 import type { Estimate } from "../pricing/engine/estimate.js";
-import { prepareRequest } from "../pricing/price-request.js";
+import type { PricedOrder } from "../pricing/engine/estimate-order.js";
+import { prepareRequest, priceUnder } from "../pricing/price-request.js";
+import { readRules } from "../pricing/read-rules.js";
 import type { ClientCall } from "./context.js";
-import type { History } from "./journal/request-log.js";
+import type { RequestHistory } from "./journal/request-log.js";
 import type { Payload } from "./post.js";
 import type { Item } from "./recall.js";
 import type { ParsedRequest } from "./request.js";
@@ -31,7 +33,13 @@ export interface ApprovedOrder {
   approval: Approval;
   /** Uploads the files of an item, and gives what to send. Absent if no item needs it. */
   payloadOf?: (item: Item) => Promise<Payload>;
+  /** Throws if the model's rule has changed, and what is left to send no longer passes approval. */
+  approveAgain?: () => Promise<void>;
+  capUsd?: string;
 }
+
+/** How often a long batch looks at the rules, which the cache keeps for a minute. */
+const CHECK_RULES_MS = 5000;
 
 /** Checks and prices a request, and refuses it unless it meets the caller's quote and cap. */
 export async function approve(
@@ -46,7 +54,8 @@ export async function approve(
   const { pricing_quote: quote, max_cost_usd: capUsd, skip_estimate: skip = false } = request;
   const account = accountOf(call, await requireKey(call));
   const prepared = await prepareRequest(call, request, Boolean(!skip || quote || capUsd));
-  const { order, priced, failure, unconfirmed } = prepared;
+  const { order, failure, unconfirmed } = prepared;
+  let { priced, rules } = prepared;
   if (failure && !skip) throw failure;
   if (failure && capUsd) throw uncheckableCap(failure.message);
   if (unconfirmed) throw unconfirmed;
@@ -58,13 +67,32 @@ export async function approve(
       "If it is a new media model, pass its type: image, video or audio.",
     );
 
-  const committed = items.map(({ history }) => (history.accepted ?? history.open[0])?.approved);
-  const terms = { quote, capUsd, skip, account, now: call.clock.now(), committed };
-  const skipReason = priced ? approvePrice(order, priced, terms) : unpricedReason(failure);
+  const terms = { quote, capUsd, skip, account, now: call.clock.now() };
+  const check = (prices: PricedOrder): string | null => {
+    const committed = items.map(({ history }) => (history.accepted ?? history.open[0])?.approved);
+    return approvePrice(order, prices, { ...terms, committed });
+  };
+  const skipReason = priced ? check(priced) : unpricedReason(failure);
   const estimate = priced?.estimate ?? null;
   const upload = createUploader(call, files);
+  let [checkedAt, checking] = [terms.now, Promise.resolve()];
+  const approveAgain = async (): Promise<void> => {
+    // If the same rates cannot be read now, the approval stands.
+    const latest =
+      rules && (await readRules({ ...call, maxRetries: 0 }, { model }).catch(() => rules));
+    if (!latest || latest.models === rules?.models || latest.price_scope !== rules?.price_scope)
+      return;
+    [priced, rules] = [await priceUnder(call, latest, order), latest];
+    check(priced);
+  };
   return {
     approval: toApproval(estimate, skipReason, [...(estimate ?? order).warnings]),
+    capUsd,
+    approveAgain: () => {
+      if (call.clock.now() - checkedAt >= CHECK_RULES_MS)
+        [checkedAt, checking] = [call.clock.now(), approveAgain()];
+      return checking;
+    },
     payloadOf: async ({ index }) => {
       const input = await upload(order.jobs[index]?.input ?? {});
       const price = priced?.prices[index];
@@ -78,7 +106,7 @@ export async function approve(
 }
 
 /** The bytes of an unresolved attempt. They are sent again with no new approval or upload. */
-export function recordedPayload({ open }: History): Payload | undefined {
+export function recordedPayload({ open }: RequestHistory): Payload | undefined {
   return open.find((attempt) => attempt.version === 1);
 }
 

@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../core/error-codes.js";
 import type { ErrorJson } from "../core/errors.js";
 import type { Money } from "../core/money.js";
 import type { CheckOptions } from "../http/call.js";
@@ -41,6 +42,8 @@ export interface BatchItem {
   state: "accepted" | "rejected" | "not_submitted" | "outcome_unknown";
   /** The item's own id. To call again, use the batch's id and not this one. */
   client_request_id: string;
+  /** With `item_ids`: ties the item to its model and input. */
+  request_hash?: string;
   /** Its task, once accepted. */
   task_id?: string;
   /** The task came from an earlier attempt. */
@@ -66,6 +69,8 @@ export interface BatchReport extends Approval {
   complete: boolean;
   /** In the order of `inputs`. */
   items: BatchItem[];
+  /** Why the batch stopped starting items, if it did. `retryable` is as on an error. */
+  stopped?: { code: ErrorCode; message: string; retryable: boolean };
   /** Ties the report to its model and inputs. */
   inputs_hash: string;
   /** When the first call for this batch began, in Unix milliseconds. */

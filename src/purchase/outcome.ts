@@ -23,17 +23,20 @@ export function isReplayed(error: EvoLinkError): boolean {
 export async function sendWithRetries<T>(
   call: Retrying,
   sendOnce: () => Promise<Outcome<T>>,
+  isFreeRetry?: (error: EvoLinkError) => boolean,
 ): Promise<Outcome<T>> {
   let type: Failure["type"] = "not_sent";
   try {
     return await withRetries(call, async () => {
-      throwIfStopped(call.signal);
-      const outcome = await sendOnce();
-      if (outcome.type === "accepted") return outcome;
-      // The service checks the credential and its limits before the idempotency key. So only a
-      // replayed refusal proves that an earlier attempt made no task.
-      if (type !== "unknown" || isReplayed(outcome.error)) type = outcome.type;
-      throw outcome.error;
+      for (;;) {
+        throwIfStopped(call.signal);
+        const outcome = await sendOnce();
+        if (outcome.type === "accepted") return outcome;
+        // The service checks the credential and its limits before the idempotency key. So only a
+        // replayed refusal proves that an earlier attempt made no task.
+        if (type !== "unknown" || isReplayed(outcome.error)) type = outcome.type;
+        if (!isFreeRetry?.(outcome.error)) throw outcome.error;
+      }
     });
   } catch (error) {
     return { type, error: toEvoLinkError(error) };

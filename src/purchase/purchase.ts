@@ -10,9 +10,15 @@ import type { BatchOptions } from "./batch-report.js";
 import type { ClientCall, ClientContext } from "./context.js";
 import { bindBatch, recall, recallAfterFailure } from "./recall.js";
 import type { ParsedRequest } from "./request.js";
-import { batchSchema, generationSchema, newRequestId, requestIdSchema } from "./request.js";
+import {
+  batchItemsSchema,
+  batchSchema,
+  generationSchema,
+  newRequestId,
+  requestIdSchema,
+} from "./request.js";
 import { reportSchema } from "./resume.js";
-import type { ItemResult, SendOptions } from "./send-all.js";
+import type { SendOptions, Sent } from "./send-all.js";
 import { sendAll } from "./send-all.js";
 import { withVerdict } from "./verdict.js";
 
@@ -28,9 +34,8 @@ export interface PurchasePlan extends PurchaseId, Pick<SendOptions, "onResult"> 
   options: BatchOptions;
 }
 
-export interface Purchase {
+export interface Purchase extends Sent {
   approval: Approval;
-  results: ItemResult[];
   inputs_hash: string;
 }
 
@@ -42,19 +47,21 @@ export async function purchase(
 ): Promise<Purchase> {
   const { id, isBatch, options } = plan;
   const resume = isBatch ? options.resume : undefined;
-  const startedAt = call.clock.now();
   try {
     throwIfStopped(call.signal);
     const parsed = parseArguments(isBatch ? batchSchema : generationSchema, given);
     const report = resume && parseArguments(reportSchema, resume, "options.resume");
     const { request, files } = await freezeRequest<ParsedRequest>(parsed, call.signal);
+    // Hashing files takes no part of the start window.
+    const startedAt = call.clock.now();
     const items = await recall(call, id, request, report);
     const order = await approve(call, request, files, items);
-    const inputs_hash = isBatch ? await bindBatch(call, id, items) : "";
+    order.approval.warnings.push(...unusedOptions(plan));
+    const inputs_hash = isBatch ? await bindBatch(call, id, items, request) : "";
     const batch_id = isBatch ? id : undefined;
-    const results = await sendAll(call, order, items, { ...options, ...plan, startedAt, batch_id });
-    const warnings = [order.approval, ...results].flatMap((part) => part.warnings);
-    return { approval: { ...order.approval, warnings }, results, inputs_hash };
+    const sent = await sendAll(call, order, items, { ...options, ...plan, startedAt, batch_id });
+    const warnings = [order.approval, ...sent.results].flatMap((part) => part.warnings);
+    return { ...sent, approval: { ...order.approval, warnings }, inputs_hash };
   } catch (error) {
     throw await notSent(call, given, plan, error);
   }
@@ -83,6 +90,12 @@ export function purchaseIdOf({ journal }: ClientContext, given: unknown): Purcha
   );
 }
 
+function unusedOptions({ isBatch, options }: PurchasePlan): string[] {
+  const forBatches = ["concurrency", "startWindowMs", "resume"] as const;
+  const unused = isBatch ? [] : forBatches.filter((name) => options[name] !== undefined);
+  return unused.map((name) => `options.${name} is for batches, and was not used.`);
+}
+
 /** This call sent nothing, but an earlier one under the same id may have. */
 async function notSent(
   call: ClientCall,
@@ -90,8 +103,8 @@ async function notSent(
   { id, isBatch, options }: PurchasePlan,
   thrown: unknown,
 ): Promise<EvoLinkError> {
-  const inputs = isBatch ? [Object(given).inputs].flat() : undefined;
-  const history = await recallAfterFailure(call, id, inputs, options?.resume);
+  const batch = isBatch ? (batchItemsSchema.safeParse(given).data ?? { inputs: [] }) : undefined;
+  const history = await recallAfterFailure(call, id, batch, options?.resume);
   const error = toEvoLinkError(thrown);
   // The id was used for other inputs, whose items cannot all be listed.
   if (isBatch && error.code === "idempotency_conflict") history.isUnresolved = true;

@@ -1,13 +1,14 @@
 import pLimit from "p-limit";
 import { throwIfStopped } from "../core/deadline.js";
-import { InvalidInputError } from "../core/errors.js";
+import { InvalidInputError, invalid } from "../core/errors.js";
 import { hashJson } from "../core/hash.js";
 import { inputsOf } from "../pricing/engine/order.js";
 import type { ClientCall } from "./context.js";
-import type { History } from "./journal/request-log.js";
+import type { Entry } from "./journal/records.js";
+import type { RequestHistory } from "./journal/request-log.js";
 import { RequestLog } from "./journal/request-log.js";
 import type { ParsedRequest } from "./request.js";
-import { itemIds } from "./request.js";
+import { checkItemIds, isGeneratedId, itemIds } from "./request.js";
 import type { StoredReport } from "./resume.js";
 import { loadReport, reportSchema } from "./resume.js";
 import type { IdHistory } from "./verdict.js";
@@ -17,10 +18,14 @@ export interface Item {
   index: number;
   /** What makes it the same request as before. Quotes, caps and usage hints are no part of it. */
   hash: string;
+  /** Its id comes from `item_ids`, and not from its place. */
+  isNamed: boolean;
   log: RequestLog;
-  history: History;
+  history: RequestHistory;
 }
 
+/** Stands for the hash of a batch with `item_ids`. */
+const NAMED_ITEMS = "item_ids";
 /** Journal reads at once. */
 const CONCURRENCY = 32;
 
@@ -37,37 +42,55 @@ export async function recall(
   );
   if (report && report.client_request_id !== id) throw idReused("another batch than `resume`");
   if (request.inputs) {
-    checkSameBatch(report, hashes);
-    checkSameBatch(await new RequestLog(call, id).get("batch"), hashes);
+    checkItemIds(request);
+    const inputsHash = hashInputs(request, hashes);
+    const batch = await new RequestLog(call, id).get("batch");
+    for (const earlier of [report, batch]) checkSameBatch(earlier, inputsHash);
+    if (!batch) await refuseItemId(call, id);
   }
   const resumed = await loadReport(call, report, hashes);
-  const ids = itemIds(id, request);
-  return pLimit(CONCURRENCY).map(ids, async (itemId, index) => {
+  const isNamed = request.item_ids !== undefined;
+  return pLimit(CONCURRENCY).map(itemIds(id, request), async (itemId, index) => {
     throwIfStopped(call.signal);
-    const item = {
-      index,
-      hash: hashes[index] as string,
-      log: new RequestLog(call, itemId, resumed.get(itemId)),
-    };
+    const log = new RequestLog(call, itemId, resumed.get(itemId));
+    const item = { index, isNamed, log, hash: hashes[index] as string };
     return { ...item, history: await readHistory(item) };
   });
 }
 
-export async function readHistory({ log, hash }: Omit<Item, "history">): Promise<History> {
+export async function readHistory({
+  log,
+  hash,
+  isNamed,
+}: Omit<Item, "history">): Promise<RequestHistory> {
   const history = await log.read();
   const earlier = history.accepted ?? history.open[0];
   if (earlier && earlier.request_hash !== hash)
-    throw idReused("another model, input or callback_url");
+    throw idReused(
+      `another model, input or callback_url${isNamed ? `, in the item ${log.id}` : ""}`,
+    );
   return history;
 }
 
 /** Ties a batch's id to its inputs, before its first item is sent. */
-export async function bindBatch(call: ClientCall, id: string, items: Item[]): Promise<string> {
-  const hashes = items.map(({ hash }) => hash);
+export async function bindBatch(
+  call: ClientCall,
+  id: string,
+  items: Item[],
+  request: ParsedRequest,
+): Promise<string> {
+  const inputs_hash = hashInputs(
+    request,
+    items.map(({ hash }) => hash),
+  );
   const log = new RequestLog(call, id);
-  const inputs_hash = hashJson(hashes);
-  await log.add("batch", { version: 1, inputs_hash, count: items.length });
-  checkSameBatch(await log.get("batch"), hashes);
+  await log.add("batch", {
+    version: 1,
+    inputs_hash,
+    count: request.item_ids ? undefined : items.length,
+  });
+  checkSameBatch(await log.get("batch"), inputs_hash);
+  call.cache.set(`batch ${id}`, { version: 1, inputs_hash });
   return inputs_hash;
 }
 
@@ -89,21 +112,45 @@ export async function summariseLogs(logs: RequestLog[]): Promise<IdHistory> {
 export async function recallAfterFailure(
   call: ClientCall,
   id: string,
-  inputs: unknown[] | undefined,
+  given: { inputs: unknown[]; item_ids?: string[] } | undefined,
   resume: unknown,
 ): Promise<IdHistory> {
-  if (!inputs) return summariseLogs([new RequestLog(call, id)]);
+  if (!given) return summariseLogs([new RequestLog(call, id)]);
   const batch = await new RequestLog(call, id).get("batch").catch(() => null);
-  const count = batch ? (batch.count ?? inputs.length) : 0;
-  const ids = itemIds(id, { inputs: Array.from({ length: count }) });
+  const listed = batch?.count ? { inputs: Array.from({ length: batch.count }) } : given;
+  const ids = batch ? itemIds(id, listed) : [];
   const resumed = await loadReport(call, reportSchema.safeParse(resume).data);
   const logs = [...resumed.values(), ...ids.map((itemId) => new RequestLog(call, itemId))];
   return { ...(await summariseLogs(logs)), ...(batch === null && { isUnresolved: true }) };
 }
 
-function checkSameBatch(earlier: { inputs_hash: string } | undefined, hashes: string[]): void {
-  if (earlier && earlier.inputs_hash !== hashJson(hashes))
+/** With `item_ids` the list may change, so each item is checked by itself. */
+function hashInputs({ item_ids }: ParsedRequest, hashes: string[]): string {
+  return item_ids ? NAMED_ITEMS : hashJson(hashes);
+}
+
+function checkSameBatch(earlier: { inputs_hash: string } | undefined, inputsHash: string): void {
+  if (earlier && earlier.inputs_hash !== inputsHash)
     throw idReused("another model, list of inputs or order");
+}
+
+/** A batch under the id of an item would buy all of its inputs again. */
+async function refuseItemId(call: ClientCall, id: string): Promise<void> {
+  for (const { index } of id.matchAll(/\./g)) {
+    const batchId = id.slice(0, index);
+    const batch =
+      (await new RequestLog(call, batchId).get("batch")) ??
+      call.cache.get<Entry<"batch">>(`batch ${batchId}`, Number.POSITIVE_INFINITY);
+    const isNumbered = /^\d{2,4}$/.test(id.slice(index + 1));
+    const isItem = batch
+      ? batch.inputs_hash === NAMED_ITEMS || isNumbered
+      : isNumbered && isGeneratedId(batchId);
+    if (isItem)
+      throw invalid(
+        "client_request_id",
+        `Is the id of one item. Call again with its batch's id, "${batchId}".`,
+      );
+  }
 }
 
 function idReused(what: string): InvalidInputError {

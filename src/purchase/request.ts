@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { InputOf, ModelId } from "../catalog/input.js";
 import type { MediaType } from "../catalog/reference.js";
+import { invalid } from "../core/errors.js";
 import { hashText, randomId } from "../core/hash.js";
 import { parseAmount } from "../core/money.js";
 import { publicUrlFault } from "../http/urls.js";
@@ -40,6 +41,11 @@ export interface GenerationRequest<M extends ModelId = ModelId> extends PaidRequ
 export interface BatchRequest<M extends ModelId = ModelId> extends PaidRequest<M> {
   /** 1 to 10,000 inputs. Item `i` is sent as `<client_request_id>.<i>`, with at least two digits. */
   inputs: readonly InputOf<NoInfer<M>>[];
+  /**
+   * Your own name for each input, such as its SKU: distinct, of 1 to 100 characters. An item is then
+   * sent as `<client_request_id>.<name>`, so the list may gain, lose or reorder rows between calls.
+   */
+  item_ids?: readonly string[];
 }
 
 export const requestIdSchema = z
@@ -73,11 +79,19 @@ const paidShape = {
 };
 
 export const generationSchema = z.strictObject({ ...paidShape, input: inputSchema });
-export const batchSchema = z.strictObject({ ...paidShape, inputs: inputsSchema });
+const itemIdsSchema = z.optional(z.array(requestIdSchema.check(z.maxLength(100))));
+export const batchSchema = z.strictObject({
+  ...paidShape,
+  inputs: inputsSchema,
+  item_ids: itemIdsSchema,
+});
+/** As much of a batch as names its items. */
+export const batchItemsSchema = z.object({ inputs: z.array(z.unknown()), item_ids: itemIdsSchema });
 
 export type ParsedRequest = Omit<z.output<typeof generationSchema>, "input"> &
   Partial<
-    Pick<z.output<typeof generationSchema>, "input"> & Pick<z.output<typeof batchSchema>, "inputs">
+    Pick<z.output<typeof generationSchema>, "input"> &
+      Pick<z.output<typeof batchSchema>, "inputs" | "item_ids">
   >;
 
 /** What the service takes as an idempotency key. */
@@ -87,16 +101,29 @@ export function newRequestId(): string {
   return `run_${randomId()}`;
 }
 
+export function isGeneratedId(id: string): boolean {
+  return /^run_[0-9a-f]{32}$/.test(id);
+}
+
 /** This mapping can never change: the same id must give the same key in every release. */
 export function idempotencyKey(id: string): string {
   return KEY_FORMAT.test(id) ? id : `id_${hashText(id)}`;
 }
 
-export function itemId(batchId: string, index: number): string {
-  return `${batchId}.${String(index).padStart(2, "0")}`;
+/** The ids of a request's items. A single request has its own. */
+export function itemIds(
+  id: string,
+  { inputs, item_ids }: Partial<z.output<typeof batchItemsSchema>>,
+): string[] {
+  const names = item_ids ?? inputs?.map((_input, index) => String(index).padStart(2, "0"));
+  return names?.map((name) => `${id}.${name}`) ?? [id];
 }
 
-/** The ids of a request's items. A single request has its own. */
-export function itemIds(id: string, { inputs }: { inputs?: unknown[] }): string[] {
-  return inputs ? inputs.map((_input, index) => itemId(id, index)) : [id];
+export function checkItemIds({ inputs, item_ids }: ParsedRequest): void {
+  if (!item_ids) return;
+  if (item_ids.length !== inputs?.length)
+    throw invalid("item_ids", `Has ${item_ids.length} ids for ${inputs?.length} inputs.`);
+  const seen = new Set<string>();
+  const twice = item_ids.findIndex((name) => seen.size === seen.add(name).size);
+  if (twice >= 0) throw invalid(`item_ids[${twice}]`, `"${item_ids[twice]}" is there twice.`);
 }

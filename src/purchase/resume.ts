@@ -3,7 +3,7 @@ import { lenient } from "../core/arguments.js";
 import type { ClientCall } from "./context.js";
 import { approvedSchema } from "./journal/records.js";
 import { RequestLog } from "./journal/request-log.js";
-import { itemId } from "./request.js";
+import { itemIds } from "./request.js";
 
 export const reportSchema = z.object({
   client_request_id: z.string(),
@@ -13,6 +13,8 @@ export const reportSchema = z.object({
     z.object({
       index: z.int(),
       state: z.string(),
+      client_request_id: z.optional(z.string()),
+      request_hash: z.optional(z.string()),
       task_id: z.optional(z.string()),
       approved: z.optional(approvedSchema),
       reserved: lenient(z.object({ uc: z.string() })),
@@ -32,9 +34,18 @@ export async function loadReport(
   const logs = new Map<string, RequestLog>();
   if (!report) return logs;
   const inMemory = { ...call, journal: undefined };
-  for (const { index, state, task_id, approved = null, reserved, first_attempt } of report.items) {
-    const log = new RequestLog(inMemory, itemId(report.client_request_id, index));
-    const request = { request_hash: hashes[index] ?? "", approved };
+  const numbered = itemIds(report.client_request_id, { inputs: report.items });
+  for (const {
+    index,
+    state,
+    task_id,
+    approved = null,
+    reserved,
+    first_attempt,
+    ...item
+  } of report.items) {
+    const log = new RequestLog(inMemory, item.client_request_id ?? numbered[index] ?? "");
+    const request = { request_hash: item.request_hash ?? hashes[index] ?? "", approved };
     if (state === "accepted" && task_id)
       await log.add("accepted", {
         ...request,

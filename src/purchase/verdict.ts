@@ -29,6 +29,9 @@ export interface IdHistory {
 export const RECONCILE =
   "Look for the task in tasks.list, then record what you find with tasks.resolve. Do not send it under a new id before that.";
 
+const RESEND =
+  "A task may exist. Call again with the same client_request_id and input, within 23 hours.";
+
 const NOT_SAFE_TO_RESEND =
   /^(idempotency_conflict|resend_window_expired|credential_changed|journal_damaged)$/;
 
@@ -56,24 +59,35 @@ export function withVerdict(
 ): EvoLinkError {
   const { state: _state, ...fields } = verdict(ending, history);
   const { error } = ending;
-  const known = { ...fields, task_id: history.task_id, ...ids };
-  if (fields.charge !== "possible" || ending.type === "not_sent") return withFields(error, known);
-  if (NOT_SAFE_TO_RESEND.test(error.code)) return withFields(error, known);
-  const next_step =
-    fields.retry === "same_id"
-      ? "A task may exist. Call again with the same client_request_id and input, within 23 hours."
-      : RECONCILE;
-  if (error.code === "aborted") return withFields(error, { next_step, ...known });
+  const mayHaveMadeTask =
+    fields.charge === "possible" &&
+    ending.type !== "not_sent" &&
+    !NOT_SAFE_TO_RESEND.test(error.code);
+  const advice = fields.retry === "same_id" ? RESEND : RECONCILE;
+  const next_step = forBatch(
+    ids.next_step ?? (mayHaveMadeTask ? advice : error.next_step),
+    ids.batch_id,
+    fields.retry,
+  );
+  const known = { ...fields, task_id: history.task_id, ...ids, next_step };
+  if (!mayHaveMadeTask || error.code === "aborted") return withFields(error, known);
   return new OutcomeUnknownError(
     `The request may have been accepted and charged. ${error.message}`,
     {
       code: "outcome_unknown",
-      next_step,
       request_id: error.request_id,
       cause: error,
       ...known,
     },
   );
+}
+
+/** An item has an id of its own, but a batch that is called again under that id is a new batch. */
+function forBatch(advice: string, batchId: string | undefined, retry: RetryAdvice): string {
+  if (batchId === undefined || retry !== "same_id") return advice;
+  const id = `client_request_id ${JSON.stringify(batchId)}`;
+  const named = advice.replace("the same client_request_id", `the batch's ${id}`);
+  return named === advice ? `${advice} The batch has the ${id}.` : named;
 }
 
 function chargeOf({ type }: Ending, { task_id, isUnresolved }: IdHistory): Charge {

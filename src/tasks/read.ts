@@ -2,6 +2,7 @@ import pLimit from "p-limit";
 import * as z from "zod/mini";
 import { lenient } from "../core/arguments.js";
 import { toEvoLinkError, withFields } from "../core/errors.js";
+import { toText } from "../core/json.js";
 import type { Call } from "../http/call.js";
 import { requestJson } from "../http/request.js";
 import { segment } from "../http/urls.js";
@@ -60,7 +61,7 @@ export async function readChunk(call: Call, task_ids: string[]): Promise<Map<str
   const { data } = await requestJson(call, request, batchSchema);
   const entries = (data ?? []).map((row): [string, Task | null] => {
     const wire = lenient(wireTaskSchema).parse(row);
-    return [String(Object(row).id), wire && toTask(wire)];
+    return [toText(Object(row).id), wire && toTask(wire)];
   });
   return new Map(entries);
 }

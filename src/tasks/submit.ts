@@ -7,8 +7,8 @@ import type {
 import type { ClientCall, ClientContext } from "../purchase/context.js";
 import type { PurchasePlan } from "../purchase/purchase.js";
 import { openPaidCall, purchase, purchaseIdOf } from "../purchase/purchase.js";
+import type { ItemResult } from "../purchase/report-item.js";
 import type { BatchRequest, GenerationRequest } from "../purchase/request.js";
-import type { ItemResult } from "../purchase/send-all.js";
 
 export function planSingle(
   context: ClientContext,
@@ -50,10 +50,18 @@ export async function submitBatch(
   plan: PurchasePlan,
 ): Promise<BatchReport> {
   const started_at = plan.options.resume?.started_at ?? call.clock.now();
-  const { results, approval, inputs_hash } = await purchase(call, request, plan);
+  const { results, approval, inputs_hash, stopped } = await purchase(call, request, plan);
   const items = results.map(({ report }) => report);
   const complete = items.every(({ state }) => state === "accepted");
-  return { client_request_id: plan.id, complete, items, inputs_hash, started_at, ...approval };
+  return {
+    client_request_id: plan.id,
+    complete,
+    items,
+    inputs_hash,
+    started_at,
+    ...approval,
+    ...(stopped && { stopped }),
+  };
 }
 
 export async function runPaidCall<R, T>(

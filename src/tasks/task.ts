@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { lenient } from "../core/arguments.js";
-import { isObject, type JsonObject } from "../core/json.js";
+import { isObject, type JsonObject, toText } from "../core/json.js";
 import { creditsOrNull, type Money } from "../core/money.js";
 import { typeOfName } from "../files/media-file.js";
 import { parseUrl } from "../http/urls.js";
@@ -99,8 +99,8 @@ export function toTask(wire: z.output<typeof wireTaskSchema>): Task {
     cost: wire.status === "completed" && !charged?.uc.startsWith("-") ? charged : null,
     error: error && {
       ...error,
-      code: String(error.code || "unknown_error").toLowerCase(),
-      message: String(error.message ?? ""),
+      code: (toText(error.code) || "unknown_error").toLowerCase(),
+      message: toText(error.message),
     },
     estimated_time: typeof task_info?.estimated_time === "number" ? task_info.estimated_time : null,
   };

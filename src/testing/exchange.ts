@@ -13,7 +13,7 @@ export interface World {
 
 /** One request, as a route sees it. */
 export interface Exchange {
-  request: Request;
+  request: Pick<Request, "method" | "url" | "headers" | "text" | "formData">;
   url: URL;
   /** What the route's pattern captured. */
   parameter: string;

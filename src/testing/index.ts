@@ -14,6 +14,7 @@ export type {
   Fault,
   LedgerEntry,
   Quirks,
+  RateLimit,
   Route,
   SandboxOptions,
   SandboxRequest,

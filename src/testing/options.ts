@@ -79,6 +79,8 @@ export type TaskOutcome = "completed" | "no_output" | "failed" | "cancelled";
 export interface Quirks {
   /** Whose idempotency keys are told apart. Default: `account`. */
   keyScope: "account" | "api_key";
+  /** The node takes no notice of idempotency keys, so every repeat is a new task. Default: `false`. */
+  ignoresKeys: boolean;
   /** Bodies under one key are compared as JSON and not as bytes. Default: `false`. */
   normalisesJson: boolean;
   /** What a malformed idempotency key gets. Default: `refused`. */
@@ -119,6 +121,18 @@ export interface Quirks {
   filesRefuseWith200: boolean;
 }
 
+/** A limit on requests. Past it, the answer is a 429. */
+export interface RateLimit {
+  /** How many are let through in a period. */
+  requests: number;
+  /** Default: 60,000. */
+  periodMs?: number;
+  /** A `fixed` window frees all its room at once. Default: `sliding`. */
+  window?: "sliding" | "fixed";
+  /** The 429 carries `Retry-After`. Default: `true`. */
+  retryAfter?: boolean;
+}
+
 /** What the simulated service is like. Through `sandbox.settings`, each can be changed while it runs. */
 export interface SandboxSettings {
   /** What the account holds before any task. Default: 100,000. */
@@ -139,6 +153,12 @@ export interface SandboxSettings {
   taskSeconds: number | ((entry: LedgerEntry) => number);
   /** How long a submit takes to answer, once the task is made. Default: 0. */
   submitMs: number;
+  /** Limits submits. Default: none. */
+  submitLimit?: RateLimit;
+  /** Limits reads of tasks. Default: none. */
+  readLimit?: RateLimit;
+  /** Limits the tasks that run at once. `retryAfter` defaults to `false`. Default: none. */
+  runningLimit?: { tasks: number; retryAfter?: boolean };
   /** How a task ends. Default: `completed`. */
   outcome?: (entry: LedgerEntry) => TaskOutcome | undefined;
   /** Chooses a fault for any request. */
@@ -167,6 +187,7 @@ export const DEFAULT_SETTINGS: SandboxSettings = {
 
 export const DEFAULT_QUIRKS: Quirks = {
   keyScope: "account",
+  ignoresKeys: false,
   normalisesJson: false,
   malformedKey: "refused",
   storedServerError: "replayed",

@@ -4,6 +4,7 @@ import { sleep, unlessStopped } from "../core/deadline.js";
 import { type Exchange, noRoute, refuse, type World } from "./exchange.js";
 import { withFault } from "./faults.js";
 import { FileStore } from "./file-store.js";
+import { RateLimiter } from "./limits.js";
 import { ModelCatalog } from "./model-catalog.js";
 import {
   DEFAULT_QUIRKS,
@@ -37,6 +38,8 @@ export interface Sandbox {
   quirks: Quirks;
   /** Moves the sandbox's clock forward. */
   advance: (ms: number) => void;
+  /** For the next `ms`, every request meets a fault: by default a 503, on all routes. */
+  outage: (ms: number, options?: { fault?: Fault; routes?: readonly Route[] }) => void;
   /** Makes the next requests to a route go wrong, one for each fault. */
   inject: (route: Route, ...faults: Fault[]) => void;
 }
@@ -62,12 +65,20 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
   const files = new FileStore(world);
   const routes = listRoutes(world, new ModelCatalog(world, rules), taskStore, files);
   const requests: SandboxRequest[] = [];
+  const readLimiter = new RateLimiter();
+  let outage: { until: number; fault: Fault; routes?: readonly Route[] } = {
+    until: 0,
+    fault: "server_error_before",
+  };
+  const isDown = (route: Route): boolean =>
+    world.now() < outage.until && (outage.routes?.includes(route) ?? true);
   const injected = new Map<Route, Fault[]>();
 
   const fetch: Sandbox["fetch"] = async (input, init) => {
-    const request =
+    const whole =
       typeof input === "string" || input instanceof URL ? new Request(input, init) : input;
-    const signal = init?.signal ?? request.signal;
+    const request = whole === input && init ? withInit(whole, init) : whole;
+    const signal = init?.signal ?? whole.signal;
     signal.throwIfAborted();
     const url = new URL(request.url);
     const line = `${request.method} ${url.pathname}`;
@@ -87,16 +98,23 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
       url,
       parameter: decodeURIComponent(pattern.exec(line)?.[1] ?? ""),
       credential: /^Bearer (.+)$/.exec(request.headers.get("authorization") ?? "")?.[1] ?? "",
-      fault: injected.get(route)?.shift() ?? world.settings.faults?.(seen),
+      fault:
+        injected.get(route)?.shift() ??
+        (isDown(route) ? outage.fault : world.settings.faults?.(seen)),
       // Under a server, links lead back to it. Otherwise they lead nowhere, so that no real host is ever asked for one.
       linkOrigin: url.protocol === "http:" ? url.origin : "https://sandbox.invalid",
     };
     const work = (): Response | Promise<Response> => {
       if (access === "key" && !exchange.credential)
         return refuse(world, 401, "unauthorized", "An API key is needed.");
-      return (access === "files" && files.authenticate(exchange)) || handle(exchange);
+      const limited =
+        (route === "task" || route === "tasks") &&
+        readLimiter.check(world, world.settings.readLimit);
+      return limited || (access === "files" && files.authenticate(exchange)) || handle(exchange);
     };
-    return unlessStopped(withFault(world, exchange.fault, signal, work), signal);
+    const response = await unlessStopped(withFault(world, exchange.fault, signal, work), signal);
+    response.headers.set("date", new Date(world.now()).toUTCString());
+    return response;
   };
 
   return {
@@ -110,9 +128,23 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
       clock.advance(ms);
       taskStore.settle();
     },
+    outage: (ms, { fault = "server_error_before", routes } = {}) => {
+      outage = { until: world.now() + ms, fault, routes };
+    },
     inject: (route, ...faults) => {
       injected.set(route, [...(injected.get(route) ?? []), ...faults]);
     },
+  };
+}
+
+/** As with `fetch`, what `init` says replaces what the request says. */
+function withInit(request: Request, { method, headers, body }: RequestInit): Exchange["request"] {
+  return {
+    url: request.url,
+    method: method ?? request.method,
+    headers: headers ? new Headers(headers) : request.headers,
+    text: async () => (typeof body === "string" ? body : request.text()),
+    formData: () => request.formData(),
   };
 }
 

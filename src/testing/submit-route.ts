@@ -4,6 +4,7 @@ import { isObject, type JsonObject, parseJson, sortedJson } from "../core/json.j
 import { UC_PER } from "../core/money.js";
 import { publicUrlFault } from "../http/urls.js";
 import { type Exchange, errorBody, HOUR_MS, json, refuse, type World } from "./exchange.js";
+import { RateLimiter, tooMany } from "./limits.js";
 import type { CatalogModel, ModelCatalog } from "./model-catalog.js";
 import type { TaskStore } from "./task-store.js";
 
@@ -23,6 +24,7 @@ export function createSubmitRoute(
   taskStore: TaskStore,
 ): (exchange: Exchange) => Promise<Response> {
   const keys = new Map<string, StoredKey>();
+  const limiter = new RateLimiter();
   const no = (status: number, code: string, message: string, extra?: object): Reply => [
     status,
     errorBody(world, code, message, extra),
@@ -132,7 +134,13 @@ export function createSubmitRoute(
     };
     const known = keys.get(name);
     if (known && now() - known.firstSeenAt < 24 * HOUR_MS) return repeat(known, stored.fingerprint);
-    if (isValid) keys.set(name, stored);
+    const { runningLimit, submitLimit } = settings;
+    const { count, nextEnd } = taskStore.running;
+    if (runningLimit && count >= runningLimit.tasks)
+      return tooMany(world, runningLimit.retryAfter ? nextEnd - now() : undefined);
+    const limited = limiter.check(world, submitLimit);
+    if (limited) return limited;
+    if (isValid && !quirks.ignoresKeys) keys.set(name, stored);
 
     const reply = accept(exchange, body, key);
     if (settings.submitMs > 0) await world.sleep(settings.submitMs);

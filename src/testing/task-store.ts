@@ -30,6 +30,10 @@ export class TaskStore {
     this.#world = world;
   }
 
+  get running(): { count: number; nextEnd: number } {
+    return { count: this.#running.size, nextEnd: this.#nextEnd };
+  }
+
   get spentTodayUc(): number {
     return this.#spentByDay.get(dayOf(this.#world.now())) ?? 0;
   }

@@ -1,18 +1,6 @@
 import { scheduleBatch } from "evolink-sdk/batch";
 import { describe, expect, test } from "vitest";
-import { collect, failure, IMAGE, onFakeClock, pause, prompts, setup } from "../support/setup.js";
-
-const batchOf = (count, more) => ({
-  model: IMAGE.model,
-  inputs: prompts(count),
-  client_request_id: "catalogue-shots-2026",
-  ...more,
-});
-const tally = ({ items }) =>
-  items.reduce(
-    (counts, { state }) => Object.assign(counts, { [state]: (counts[state] ?? 0) + 1 }),
-    {},
-  );
+import { batchOf, collect, failure, onFakeClock, pause, setup, tally } from "../support/setup.js";
 
 /** A client whose POSTs are timed. */
 function timedSetup(options) {

@@ -18,6 +18,26 @@ export function setup(sandboxOptions = {}, clientOptions = {}) {
   return { sandbox, evolink: client(), client, sent };
 }
 
+/** As `setup`, on the sandbox's clock, so that pauses take no real time. */
+export function virtualSetup(sandboxOptions = {}, clientOptions = {}) {
+  const { sandbox, client: onRealClock, sent } = setup(sandboxOptions, clientOptions);
+  const client = (options = {}) => onRealClock({ clock: sandbox.clock, ...options });
+  return { sandbox, evolink: client(), client, sent, clock: sandbox.clock };
+}
+
+export const batchOf = (count, more) => ({
+  model: IMAGE.model,
+  inputs: prompts(count),
+  client_request_id: "catalogue-shots-2026",
+  ...more,
+});
+
+export const tally = ({ items }) =>
+  items.reduce(
+    (counts, { state }) => Object.assign(counts, { [state]: (counts[state] ?? 0) + 1 }),
+    {},
+  );
+
 export const prompts = (count) =>
   Array.from({ length: count }, (_, index) => ({ prompt: `shot ${index}` }));
 

@@ -128,9 +128,10 @@ describe("wait", () => {
       fetch: (request, init) =>
         seen.push([request.cache, request.redirect, init]) && sandbox.fetch(request, init),
     }).tasks.wait(id);
-    expect(seen).toEqual([
+    expect(seen).toMatchObject([
       ["default", "manual", { signal: expect.any(AbortSignal), next: { revalidate: 0 } }],
     ]);
+    expect(seen[0][2]).not.toHaveProperty("cache");
   });
 });
 

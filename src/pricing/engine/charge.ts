@@ -9,6 +9,7 @@ import {
 import * as exact from "./fraction.js";
 import type { PricingRule, RuleComponent } from "./rule.js";
 import { Unpriceable } from "./unpriceable.js";
+import { spend } from "./work.js";
 
 /** What one component of a rule costs. */
 export interface PriceLine {
@@ -57,6 +58,9 @@ const POINTS: Record<string, RoundAt> = {
   per_tier: (round, quantity, rate) => exact.multiply(quantity, round(rate)),
 };
 
+/** Rules are read-only, so each component is checked once. */
+const checked = new WeakMap<RuleComponent, string[]>();
+
 const MAX_UC = 2n ** 53n - 1n;
 
 /** Charges every component of a rule. Each is rounded for one copy, then multiplied by `copies`. */
@@ -67,6 +71,7 @@ export function chargeRule(rule: PricingRule, variables: Variables, copies = 1):
   const charges: Charges = { uc: 0n, lines: [], missing: new Set() };
   for (const component of rule.components) {
     const names = variablesOf(component);
+    spend(names.length + component.tiers.length + 1);
     // The rules of text models read names that they do not declare.
     const undeclared = names.find(
       (name) => !rule.parameters?.some((parameter) => parameter.name === name),
@@ -88,11 +93,16 @@ export function chargeRule(rule: PricingRule, variables: Variables, copies = 1):
 }
 
 /** Checks a component's expressions, and lists the variables that they name. */
-export function variablesOf({ condition, quantity_rule, tiers }: RuleComponent): string[] {
-  const names: string[] = [];
-  for (const expression of [condition, quantity_rule, ...tiers.map(({ when }) => when)]) {
-    if (expression) names.push(...checkExpression(expression));
-  }
+export function variablesOf(component: RuleComponent): string[] {
+  const { condition, quantity_rule, tiers } = component;
+  const names = checked.get(component) ?? [
+    ...new Set(
+      [condition, quantity_rule, ...tiers.map(({ when }) => when)].flatMap((expression) =>
+        expression ? checkExpression(expression) : [],
+      ),
+    ),
+  ];
+  checked.set(component, names);
   return names;
 }
 

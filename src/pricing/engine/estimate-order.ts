@@ -12,6 +12,7 @@ import { type JobPrice, priceJob } from "./price-job.js";
 import { issueQuote, type QuoteContext } from "./quote.js";
 import type { PriceScope, PricingRule } from "./rule.js";
 import { Unpriceable } from "./unpriceable.js";
+import { withWorkLimit } from "./work.js";
 
 /** A batch takes the first of these that any of its items has. */
 const STATUSES = ["needs_input", "partial", "token_billed", "estimated"] as const;
@@ -26,7 +27,9 @@ export interface PricedOrder {
 export function estimateOrder(rule: PricingRule, order: Order, context: QuoteContext): PricedOrder {
   try {
     checkUsable(rule, order.type);
-    const prices = order.jobs.map((job) => priceJob(rule, job));
+    const prices = withWorkLimit(order.jobs.length, () =>
+      order.jobs.map((job) => priceJob(rule, job)),
+    );
     return { estimate: summarise(rule, order, prices, context), prices };
   } catch (error) {
     if (error instanceof Unpriceable)

@@ -1,6 +1,7 @@
-import { own } from "../../core/json.js";
+import { isObject, own, toText } from "../../core/json.js";
 import * as exact from "./fraction.js";
 import { Unpriceable } from "./unpriceable.js";
+import { spend, withWorkLimit } from "./work.js";
 
 /** A node of a pricing rule's formula. */
 export interface Expression {
@@ -81,8 +82,10 @@ export function evaluateExpression(
   variables: Variables = {},
 ): string | boolean {
   checkExpression(expression);
-  const value = evaluate(expression, variables);
-  return typeof value === "object" ? exact.toExactText(value) : value;
+  return withWorkLimit(1, () => {
+    const value = evaluate(expression, variables ?? {});
+    return typeof value === "object" ? exact.toExactText(value) : value;
+  });
 }
 
 /** Checks every branch, taken or not, and returns the variables that the expression names. */
@@ -114,7 +117,10 @@ export function evaluateTest(node: Expression, variables: Variables): boolean {
   return value;
 }
 
-function checkNode({ op, args = [], name, value, key, values }: Expression): void {
+function checkNode(node: Expression): void {
+  if (typeof node?.op !== "string" || (node.args !== undefined && !Array.isArray(node.args)))
+    throw new Unpriceable("An expression must be an object with an op, and a list as its args.");
+  const { op, args = [], name, value, key, values } = node;
   const operator = own(OPERATORS, op);
   if (!operator)
     throw new Unpriceable(`The rule uses the operator "${op}", which this SDK does not know.`);
@@ -124,13 +130,14 @@ function checkNode({ op, args = [], name, value, key, values }: Expression): voi
   }
   const incomplete =
     (op === "constant" && typeof value !== "string") ||
-    (op === "variable" && !name) ||
-    (op === "lookup" && !(key && values));
+    (op === "variable" && !(name && typeof name === "string")) ||
+    (op === "lookup" && !(key && isObject(values)));
   if (incomplete) throw new Unpriceable(`A "${op}" in the rule is incomplete.`);
 }
 
 // From here on the expression has been checked, so its operators and operands exist.
 function evaluate(node: Expression, variables: Variables): Value {
+  spend(1);
   return (OPERATORS[node.op] as Operator)[2](node, variables);
 }
 
@@ -145,6 +152,8 @@ function toNumber(value: Value): exact.Fraction {
 function variable({ name = "" }: Expression, variables: Variables): Value {
   const value = own(variables, name);
   if (value === undefined) throw new UnsetVariable(`The variable "${name}" has no value.`);
+  if (!["string", "number", "boolean"].includes(typeof value))
+    throw new Unpriceable(`The variable "${name}" must be a string, a number or a boolean.`);
   return typeof value === "number" ? exact.fromDecimal(exact.plainText(value)) : value;
 }
 
@@ -153,7 +162,7 @@ function lookup(node: Expression, variables: Variables): Value {
   const text = typeof key === "object" ? exact.toRatio(key) : String(key);
   const entry = own(node.values, text);
   if (entry === undefined) throw new Unpriceable(`The rule has no rate for "${text}".`);
-  return exact.fromDecimal(entry);
+  return exact.fromDecimal(toText(entry));
 }
 
 function fold(

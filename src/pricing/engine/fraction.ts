@@ -1,4 +1,5 @@
 import { Unpriceable } from "./unpriceable.js";
+import { spend } from "./work.js";
 
 /** An exact rational in lowest terms, with `d` > 0. Decimals will not do: a live rule has the quantity 4/3. */
 export interface Fraction {
@@ -9,6 +10,7 @@ export interface Fraction {
 export const ZERO: Fraction = { n: 0n, d: 1n };
 export const ONE: Fraction = { n: 1n, d: 1n };
 
+const WORD = 2n ** 64n;
 const MAX_DIGITS = 4096;
 const TOO_LARGE = /* @__PURE__ */ (() => 10n ** BigInt(MAX_DIGITS))();
 const PLAIN_DECIMAL = /^-?(0|[1-9]\d*)(\.\d+)?$/;
@@ -19,6 +21,7 @@ export function isPlainDecimal(text: string): boolean {
 
 export function fraction(n: bigint, d = 1n): Fraction {
   if (d === 0n) throw new Unpriceable("The rule divides by zero.");
+  if (abs(n) >= WORD) spend(n.toString(16).length / 8);
   const divisor = d === 1n ? 1n : gcd(n, d) * (d < 0n ? -1n : 1n);
   const result = { n: n / divisor, d: d / divisor };
   if (abs(result.n) >= TOO_LARGE || result.d >= TOO_LARGE) {
@@ -97,6 +100,10 @@ function abs(n: bigint): bigint {
 
 function gcd(a: bigint, b: bigint): bigint {
   let [x, y] = [abs(a), abs(b)];
-  while (y > 0n) [x, y] = [y, x % y];
+  const cost = y < WORD ? 1 : y.toString(16).length / 8;
+  while (y > 0n) {
+    spend(cost);
+    [x, y] = [y, x % y];
+  }
   return x;
 }

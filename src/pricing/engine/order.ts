@@ -93,15 +93,13 @@ export function createOrder(
 /** Throws every problem of every input at once, and otherwise returns the warnings. */
 export function checkOrder(order: Order, checkMore?: (job: Job) => Finding[]): string[] {
   const findings = order.jobs.flatMap((job, index) => {
-    const all = [...(checkMore?.(job) ?? []), ...checkFamily(job)];
     // One finding for each field is enough, and an error outranks a warning.
-    const distinct = all.filter(
-      (one) =>
-        one ===
-        (all.find(({ path, soft }) => path === one.path && !soft) ??
-          all.find(({ path }) => path === one.path)),
-    );
-    return distinct.map((finding) => ({
+    const byPath = new Map<string, Finding>();
+    for (const finding of [...(checkMore?.(job) ?? []), ...checkFamily(job)]) {
+      const other = byPath.get(finding.path);
+      if (!other || (other.soft && !finding.soft)) byPath.set(finding.path, finding);
+    }
+    return [...byPath.values()].map((finding) => ({
       ...finding,
       path: `${inputPath(order.isBatch, index)}.${finding.path}`,
     }));

@@ -6,6 +6,7 @@ import type { Scalar, Variables } from "./expression.js";
 import { declared, faultOf } from "./parameters.js";
 import type { PricingRule } from "./rule.js";
 import { Unpriceable } from "./unpriceable.js";
+import { withWorkLimit } from "./work.js";
 
 /** What some usage costs under a rule. */
 export interface UsagePrice {
@@ -36,7 +37,9 @@ export function priceUsage(rule: PricingRule, usage: Variables): UsagePrice {
   for (const { name, default: value } of rule.parameters ?? []) {
     if (value !== undefined && !name.endsWith("tokens")) defaults[name] = value;
   }
-  const { uc, lines, missing } = chargeRule(rule, { ...defaults, ...usage });
+  const { uc, lines, missing } = withWorkLimit(1, () =>
+    chargeRule(rule, { ...defaults, ...usage }),
+  );
   const subtotal = toMoney(`${uc}`);
   return {
     total: missing.size === 0 ? subtotal : null,

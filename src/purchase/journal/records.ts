@@ -17,7 +17,19 @@ export const approvedSchema = z.nullable(
 );
 
 const request = { request_hash: z.string(), approved: approvedSchema };
-const attempt = { ...request, started_at: z.number(), account: z.string() };
+const attempt = {
+  ...request,
+  started_at: z.number(),
+  account: z.string(),
+  skew_ms: z.optional(z.number()),
+};
+
+const acceptance = z.object({
+  ...request,
+  version,
+  task_id: z.string(),
+  reserved_uc: z.nullable(z.string()),
+});
 
 const ENTRIES = {
   /** Written before a POST. It is open until it has an outcome, or the request is accepted. */
@@ -28,12 +40,11 @@ const ENTRIES = {
   ]),
   /** Closes an attempt that made no task. */
   outcome: z.object({ version, state: z.enum(["refused", "abandoned"]) }),
-  accepted: z.object({
-    ...request,
-    version,
-    task_id: z.string(),
-    reserved_uc: z.nullable(z.string()),
-  }),
+  /** Rewritten while a POST is in flight, and once more if it ends with an unknown outcome. */
+  heartbeat: z.object({ version, at: z.number(), ended: z.boolean() }),
+  accepted: acceptance,
+  /** A second task that the service made for the same id. */
+  duplicate: acceptance,
   batch: z.object({ version, inputs_hash: z.string(), count: z.optional(z.int()) }),
 };
 

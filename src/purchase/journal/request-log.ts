@@ -5,10 +5,10 @@ import type { Acceptance, Attempt, Entry, EntryName } from "./records.js";
 import { parseEntry } from "./records.js";
 
 /** What is known of the attempts under one id. */
-export interface History {
+export interface RequestHistory {
   accepted?: Acceptance;
   /** Attempts that may have made a task, oldest first. */
-  open: (Attempt & { number: number })[];
+  open: (Attempt & { number: number; isOwn?: boolean })[];
   /** The number for the next attempt. */
   next: number;
 }
@@ -35,8 +35,8 @@ export class RequestLog {
     this.#resumed = resumed;
   }
 
-  async read(): Promise<History> {
-    const history: History = { accepted: await this.get("accepted"), open: [], next: 0 };
+  async read(): Promise<RequestHistory> {
+    const history: RequestHistory = { accepted: await this.get("accepted"), open: [], next: 0 };
     for (; !history.accepted; history.next++) {
       const number = history.next;
       const attempt = await this.get(`attempt/${number}`);
@@ -51,9 +51,30 @@ export class RequestLog {
     for (const { number } of attempts) await this.add(`outcome/${number}`, { version: 1, state });
   }
 
+  /** Records a task. If the id has another already, both are kept and the caller is warned. */
+  async accept(acceptance: Acceptance): Promise<void> {
+    if (await this.note("accepted", acceptance)) return;
+    const { task_id } = acceptance;
+    const first = await this.get("accepted").catch(() => undefined);
+    if (!first || first.task_id === task_id) return;
+    await this.note(`duplicate/${task_id}`, acceptance);
+    this.warnings.push(
+      `The service made two tasks for ${this.id}, ${first.task_id} and ${task_id}, and may charge for both.`,
+    );
+  }
+
+  /** Tells other workers that an attempt is alive, or that it has ended. It does not throw. */
+  async beat(number: number, ended: boolean): Promise<void> {
+    const { journal, clock } = this.#call;
+    const entry: Entry<"heartbeat"> = { version: 1, at: clock.now(), ended };
+    const write = (): unknown =>
+      journal?.set(`${this.#prefix}heartbeat/${number}`, JSON.stringify(entry));
+    await useJournal(this.#call, "written", write).catch(() => undefined);
+  }
+
   async get<N extends EntryName>(name: N): Promise<Entry<N> | undefined> {
     const entry = this.#known.get(name) ?? (await this.#load(name)) ?? (await this.#resume(name));
-    if (entry) this.#known.set(name, entry);
+    if (entry && !name.startsWith("heartbeat")) this.#known.set(name, entry);
     return entry as Entry<N> | undefined;
   }
 

@@ -1,0 +1,71 @@
+import { type EvoLinkError, messageOf } from "../core/errors.js";
+import { toMoney } from "../core/money.js";
+import { callBack } from "../http/call.js";
+import type { Approval } from "./approve.js";
+import type { BatchItem, BatchOptions, Submission } from "./batch-report.js";
+import type { Outcome } from "./outcome.js";
+import type { Item } from "./recall.js";
+import { summariseLogs } from "./recall.js";
+import type { Accepted } from "./send.js";
+import { verdict, withVerdict } from "./verdict.js";
+
+/** What became of one item, as the calls that are built on `purchase` see it. */
+export interface ItemResult {
+  report: BatchItem;
+  error?: EvoLinkError;
+  /** Present if this call learned of the task by sending or recalling it. */
+  submission?: Submission;
+  /** The warnings that concern this item alone. */
+  warnings: string[];
+  /** Those, and the approval's that concern this item or all of them. */
+  allWarnings: () => string[];
+}
+
+export interface ReportOptions extends Pick<BatchOptions, "onItem" | "onSubmit"> {
+  isGenerated: boolean;
+  /** Absent for a single request. */
+  batch_id: string | undefined;
+  /** Called for each item, after the caller's own callbacks. */
+  onResult?: (result: ItemResult) => void;
+}
+
+/** Puts an outcome in the form that callers get, and tells their callbacks. */
+export async function reportItem(
+  item: Item,
+  outcome: Outcome<Accepted>,
+  approval: Approval,
+  options: ReportOptions,
+): Promise<ItemResult> {
+  const { warnings, id: client_request_id } = item.log;
+  const ids = {
+    index: item.index,
+    client_request_id,
+    ...(item.isNamed && { request_hash: item.hash }),
+  };
+  const isOwn = (warning: string): boolean =>
+    !warning.startsWith("inputs[") || warning.startsWith(`inputs[${item.index}]`);
+  const allWarnings = (): string[] => [...approval.warnings.filter(isOwn), ...warnings];
+  const result: ItemResult = { report: { ...ids, state: "accepted" }, warnings, allWarnings };
+  const warn = (error: unknown): number => warnings.push(messageOf(error));
+  if (outcome.type === "accepted") {
+    const { task_id, replayed, approved, reserved_uc } = outcome.value;
+    const reserved = reserved_uc === null ? null : toMoney(reserved_uc);
+    result.report = { ...result.report, task_id, replayed, approved, reserved };
+    result.submission = { task_id, client_request_id, replayed, reserved, ...approval };
+    await callBack("onSubmit", options.onSubmit, result.submission).catch(warn);
+  } else {
+    const history = { ...(await summariseLogs([item.log])), isGenerated: options.isGenerated };
+    const { task_id } = history;
+    const { state } = verdict(outcome, history);
+    const [first] = item.history.open;
+    result.error = withVerdict(outcome, history, { client_request_id, batch_id: options.batch_id });
+    result.report = task_id
+      ? { ...ids, state, task_id, replayed: true }
+      : { ...ids, state, error: result.error.toJSON() };
+    if (first && !task_id)
+      result.report.first_attempt = { started_at: first.started_at, account: first.account };
+  }
+  await callBack("onItem", options.onItem, result.report).catch(warn);
+  options.onResult?.(result);
+  return result;
+}
