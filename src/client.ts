@@ -6,6 +6,7 @@ import { integer, parseArguments, text } from "./core/arguments.js";
 import type { Clock } from "./core/clock.js";
 import { systemClock } from "./core/clock.js";
 import { Files } from "./files/files.js";
+import type { Probe } from "./files/probe.js";
 import { Cache } from "./http/cache.js";
 import { callback, milliseconds } from "./http/call.js";
 import type { Credential, Fetch } from "./http/connection.js";
@@ -40,6 +41,8 @@ export interface EvoLinkOptions {
   journal?: Journal;
   /** References to add to the bundled ones, or to replace them by id. */
   references?: readonly ModelReference[];
+  /** From `createProbe` in `evolink-sdk/media`. With it, requests are priced and checked from their files. */
+  probe?: Probe;
   /** The time and the pauses. In tests, `sandbox.clock` makes pauses take no real time. */
   clock?: Clock;
 }
@@ -62,6 +65,7 @@ const optionsSchema = z.strictObject({
   baseUrl: z.optional(z.string()),
   filesBaseUrl: z.optional(z.string()),
   fetch: callback,
+  probe: callback,
   headers: z.optional(
     z.record(
       z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/)),
@@ -144,6 +148,7 @@ function createContext(options: EvoLinkOptions): ClientContext {
     references: loadReferences(options.references),
     cache: new Cache(clock),
     clock,
+    probe: options.probe,
     serviceTime: { aheadMs: 0 },
     accountId,
     credentialType,

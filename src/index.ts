@@ -39,6 +39,7 @@ export type { JsonObject } from "./core/json.js";
 export { formatUsd, type Money, type MoneyUnit, sumMoney, toMoney } from "./core/money.js";
 export type { FileList, FileQuota, Files } from "./files/files.js";
 export type { UploadedFile, UploadReceipt } from "./files/files-host.js";
+export type { MediaInfo, Probe } from "./files/probe.js";
 export type { UploadParams, UploadSource } from "./files/upload.js";
 export type { CallOptions, CheckOptions } from "./http/call.js";
 export type { Credential, Fetch } from "./http/connection.js";
@@ -59,7 +60,8 @@ export type * from "./pricing/engine/estimate.js";
 export type { UsageHints } from "./pricing/engine/order.js";
 export type { PriceScope, PricingRule, PricingRules } from "./pricing/engine/rule.js";
 export type { SearchCharge } from "./pricing/engine/search.js";
-export type { EstimateParams, Pricing } from "./pricing/pricing.js";
+export type { DraftEstimate } from "./pricing/incomplete.js";
+export type { DraftParams, EstimateParams, Pricing } from "./pricing/pricing.js";
 export type { RulesParams } from "./pricing/read-rules.js";
 export type { Approval } from "./purchase/approve.js";
 export type {

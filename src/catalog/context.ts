@@ -1,8 +1,9 @@
-import type { Call, Context } from "../http/call.js";
+import type { FilesContext } from "../files/probe.js";
+import type { Call } from "../http/call.js";
 import type { References } from "./references.js";
 
 /** A client that knows the references. */
-export interface CatalogContext extends Context {
+export interface CatalogContext extends FilesContext {
   references: References;
 }
 

@@ -1,4 +1,5 @@
 import type { JsonObject } from "../core/json.js";
+import { own } from "../core/json.js";
 import type { ModelReference, ParameterReference } from "./reference.js";
 
 /** A field that carries a file or an earlier task. */
@@ -75,4 +76,31 @@ export function toJsonSchema(parameter: ParameterReference): JsonObject {
     required: members.filter(([, member]) => member.required).map(([name]) => name),
     additionalProperties: false,
   };
+}
+
+/** Every link that an input holds in a field for a picture, sound or video. */
+export function fileFields(
+  params: ModelReference["params"] | undefined,
+  input: JsonObject,
+): { path: string; link: string; schema: ParameterReference }[] {
+  const visit = (
+    schema: ParameterReference | undefined,
+    value: unknown,
+    path: string,
+  ): ReturnType<typeof fileFields> => {
+    if (!schema || schema.reference === "task") return [];
+    if (typeof value === "string") return schema.reference ? [{ path, link: value, schema }] : [];
+    if (Array.isArray(value))
+      return value.flatMap((item, index) =>
+        visit(schema.reference ? schema : schema.items, item, `${path}[${index}]`),
+      );
+    return Object.entries(Object(value)).flatMap(([name, member]) =>
+      visit(
+        schema.reference ? schema : own(schema.properties, name),
+        member,
+        path ? `${path}.${name}` : name,
+      ),
+    );
+  };
+  return visit({ properties: params }, input, "");
 }

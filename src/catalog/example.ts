@@ -30,7 +30,11 @@ export function exampleInput({ params, operations = [], rules = [] }: ModelRefer
   return build();
 }
 
-function sample(schema: ParameterReference, path: string, wanted: Set<string>): unknown {
+export function sample(
+  schema: ParameterReference,
+  path: string,
+  wanted = new Set<string>(),
+): unknown {
   const { type, properties, items, anyOf, reference, minimum = 1, maxLength } = schema;
   const choice = schema.default ?? schema.enum?.[0];
   if (choice !== undefined && !reference) return choice;

@@ -62,7 +62,7 @@ function passes(test: FieldTest, value: unknown, otherwise: boolean): boolean {
   );
 }
 
-function isGiven(value: unknown): boolean {
+export function isGiven(value: unknown): boolean {
   return Array.isArray(value) ? value.length > 0 : value !== undefined && value !== "";
 }
 

@@ -41,7 +41,7 @@ export interface ParameterReference {
   anyOf?: readonly ParameterReference[];
   /** The field carries a file of this type, or an earlier task. */
   reference?: MediaType | "task";
-  /** Accepted formats, size and length of that file. Not checked. */
+  /** Accepted formats, size and length of that file. Checked where a probe has measured it. */
   media?: Readonly<Record<string, unknown>>;
   /** A few searchable words. */
   hint?: string;
@@ -104,4 +104,6 @@ export interface ModelReference {
 /** What checking an input found. A `soft` finding is only a warning. */
 export interface Finding extends Problem {
   soft?: boolean;
+  /** It is about a file, and the model will still do what was asked. */
+  isNote?: boolean;
 }

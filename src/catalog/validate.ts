@@ -94,9 +94,19 @@ function checkMembers(
 }
 
 function misplaced(properties: ModelReference["params"], path: string, name: string): Finding {
-  if (!own(properties.model_params?.properties, name))
-    return unknownName(path, name, Object.keys(properties));
-  return { path, message: `Belongs in model_params.`, suggestion: `model_params.${name}` };
+  if (own(properties.model_params?.properties, name))
+    return { path, message: `Belongs in model_params.`, suggestion: `model_params.${name}` };
+  // Another model's name for a file stands for this one's first field of that kind.
+  const kind = /^(image|video|audio)(_?urls?|s)?$/.exec(name)?.[1];
+  const known = Object.keys(properties);
+  const fields = known.filter(
+    (field) => kind && properties[field]?.reference === kind && !/end|last|mask/.test(field),
+  );
+  return unknownName(
+    path,
+    fields.find((field) => field.startsWith(name)) ?? fields[0] ?? name,
+    known,
+  );
 }
 
 function checkValue(schema: ParameterReference, value: unknown, path: string): Finding[] {
@@ -108,6 +118,14 @@ function checkValue(schema: ParameterReference, value: unknown, path: string): F
     return schema.reference === "task" || !(schema.reference ?? schema.format)
       ? [{ path, message: "Takes no file." }]
       : [];
+
+  if (schema.reference && schema.reference !== "task" && isPath(value))
+    return [
+      {
+        path,
+        message: `Must be a link, but ${shown(value)} is a path. For a file on disk, pass fileFromPath(path).`,
+      },
+    ];
 
   const findings: Finding[] = [];
   for (const [keyword, check] of CHECKS) {
@@ -175,6 +193,16 @@ function allowedOf(schema: ParameterReference): Pick<Finding, "allowed"> {
 
 function isSoft({ fromProse }: ParameterReference, keyword: Keyword): boolean {
   return keyword === "maxLength" || keyword === "pattern" || fromProse?.includes(keyword) === true;
+}
+
+/** Some fields also take a voice's id, or bare base64, which may begin with a slash. */
+function isPath(value: unknown): boolean {
+  if (typeof value !== "string" || value.length > 4096) return false;
+  const text = value.trim();
+  if (/^(file:|[a-z]:[\\/])/i.test(text)) return true;
+  if (/^[a-z][\w+.-]*:/i.test(text) || /^(\/9j\/[\w+/=]*|[a-z\d+/=\s]{100,})$/i.test(text))
+    return false;
+  return /^[.~]{0,2}[\\/]|\.[a-z][a-z\d]{1,3}$/i.test(text);
 }
 
 function isFile(value: unknown): boolean {

@@ -21,6 +21,8 @@ export type ErrorCode =
   | "file_too_large"
   | "file_type_refused"
   | "file_unreadable"
+  | "media_unreadable"
+  | "url_not_allowed"
   | "file_quota_exceeded"
   // The call
   | "aborted"

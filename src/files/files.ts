@@ -1,10 +1,11 @@
 import * as z from "zod/mini";
 import { integer, lenient, parseArguments, text } from "../core/arguments.js";
-import { type CallOptions, type Context, runCall } from "../http/call.js";
+import { type CallOptions, runCall } from "../http/call.js";
 import { withQuery } from "../http/request.js";
 import { segment } from "../http/urls.js";
 import { download } from "./download.js";
 import { readReceipt, requestFiles, type UploadedFile, type UploadReceipt } from "./files-host.js";
+import type { FilesContext } from "./probe.js";
 import { type UploadParams, type UploadSource, upload } from "./upload.js";
 
 /** One page of the account's uploads. */
@@ -50,10 +51,10 @@ const quotaSchema = z.looseObject({
 
 /** Reference files in, results out. None of it is billed. */
 export class Files {
-  readonly #context: Context;
+  readonly #context: FilesContext;
 
   /** @internal */
-  constructor(context: Context) {
+  constructor(context: FilesContext) {
     this.#context = context;
   }
 

@@ -4,14 +4,19 @@ import { invalid } from "../core/errors.js";
 import { hashBlob } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import type { Call } from "../http/call.js";
+import { parseUrl } from "../http/urls.js";
 import {
   asBlob,
+  checkSize,
   extensionOf,
   type MediaFile,
   PENDING_FILE,
   readingFile,
   toMediaFile,
+  typeOfName,
 } from "./media-file.js";
+import type { FilesCall, Measured } from "./probe.js";
+import { measure } from "./probe.js";
 import { uploadFile } from "./upload.js";
 
 /** The files of a request, by the link that stands in for each. */
@@ -32,28 +37,43 @@ const FILE_FIELD =
  * before the first `await`, so the caller may change or reuse its objects at once.
  */
 export async function freezeInputs(
+  call: FilesCall,
   given: JsonObject[],
   pathOf: (index: number) => string,
-  signal: AbortSignal,
-): Promise<{ inputs: JsonObject[]; files: InputFiles }> {
+): Promise<{ inputs: JsonObject[]; files: InputFiles; measured: Map<string, Measured> }> {
+  const clipLinks = new Set<string>();
   const found = new Map<unknown, { blob: Blob; path: string; link?: string }>();
   const noteFile = (value: unknown, path: string): unknown => {
     const blob = typeof value === "object" && !found.has(value) && asBlob(value, path);
     if (blob) found.set(value, { blob, path });
-    return found.has(value) ? value : toJsonLeaf(value, path);
+    if (found.has(value)) return value;
+    const leaf = toJsonLeaf(value, path);
+    if (call.probe && typeof leaf === "string" && mayBeClip(leaf, path)) clipLinks.add(leaf);
+    return leaf;
   };
   let inputs = given.map((input, index) => mapInput(input, noteFile, pathOf(index)));
 
   const files: InputFiles = new Map();
+  const measured = new Map<string, Measured>();
+  const byDigest = new Map<string, Measured>();
   for (const entry of found.values()) {
-    const file = await toMediaFile(entry.blob, entry.path);
-    const digest = await readingFile(entry.path, () => unlessStopped(hashBlob(entry.blob), signal));
+    const { blob, path } = entry;
+    checkSize(blob.size, path);
+    const digest = await readingFile(path, () => unlessStopped(hashBlob(blob), call.signal));
+    const facts = byDigest.get(digest) ?? (await measure(call, blob));
+    byDigest.set(digest, facts);
+    const file = await toMediaFile(blob, path, facts.mime_type);
     entry.link = `${PENDING_FILE}${digest}.${file.hashedExtension}`;
     files.set(entry.link, file);
+    measured.set(entry.link, { ...facts, mime_type: file.blob.type });
   }
+  if (clipLinks.size > 0)
+    await pLimit(4).map([...clipLinks], async (link) =>
+      measured.set(link, await measure(call, link)),
+    );
   if (files.size > 0)
     inputs = inputs.map((input) => mapInput(input, (value) => found.get(value)?.link ?? value));
-  return { inputs, files };
+  return { inputs, files, measured };
 }
 
 /** For one call: uploads each distinct file once, however many inputs hold it. A failed upload is tried again by the next. */
@@ -84,6 +104,13 @@ export function createUploader(call: Call, files: InputFiles): Uploader {
     await Promise.all(pending);
     return mapInput(input, (value) => urls.get(value) ?? value);
   };
+}
+
+/** A link to a picture is not read, since no price depends on what it holds. */
+function mayBeClip(text: string, path: string): boolean {
+  if (!/^(https?:\/\/|data:)/i.test(text) || !FILE_FIELD.test(path)) return false;
+  const type = /^data:(\w+)/i.exec(text)?.[1] ?? typeOfName(parseUrl(text)?.pathname ?? "");
+  return /\.(video|audio|voice_bindings\.)[^.]*$/.test(path) || /^(video|audio)/.test(type ?? "");
 }
 
 function mapInput(

@@ -96,9 +96,14 @@ async function sniff(blob: Blob): Promise<{ signature?: string; type?: string }>
   const signature = VARIANTS.find(([marker]) => marker.test(text))?.[1] ?? filetypemime(head)[0];
   if (!text.startsWith("ID3"))
     return { signature, type: signature ?? (MP3_FRAME.test(text) ? "audio/mpeg" : undefined) };
-  const tagSize = head.slice(6, 10).reduce((size, byte) => size * 128 + byte, 0);
-  const isFlac = String.fromCharCode(...(await bytesAt(10 + tagSize))).startsWith("fLaC");
+  const isFlac = String.fromCharCode(...(await bytesAt(id3Size(head)))).startsWith("fLaC");
   return { signature, type: isFlac ? "audio/flac" : signature };
+}
+
+/** The size of the ID3 tag that a file begins with, or 0. */
+export function id3Size(head: Uint8Array): number {
+  if (String.fromCharCode(...head.slice(0, 3)) !== "ID3") return 0;
+  return 10 + head.slice(6, 10).reduce((size, byte) => size * 128 + byte, 0);
 }
 
 /** The bytes decide, except that only a label can say that a container holds no video. */

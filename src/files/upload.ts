@@ -1,19 +1,19 @@
-import { isValid, toUint8Array } from "js-base64";
 import * as z from "zod/mini";
 import { parseArguments, text } from "../core/arguments.js";
 import { isTransient } from "../core/error-codes.js";
 import { invalid, isEvoLinkError, messageOf, toEvoLinkError } from "../core/errors.js";
 import { randomId } from "../core/hash.js";
 import { readBytes } from "../http/body.js";
-import { type Call, isOAuth } from "../http/call.js";
+import type { Call } from "../http/call.js";
+import { isOAuth } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
 import { withRetries } from "../http/retry.js";
 import { publicUrlFault } from "../http/urls.js";
+import { base64Of, decodeDataUrl } from "./data-url.js";
 import { fileSchema, readReceipt, requestFiles, type UploadedFile } from "./files-host.js";
 import {
   asBlob,
   checkSize,
-  decodedSize,
   extensionOf,
   MAX_UPLOAD_BYTES,
   type MediaFile,
@@ -21,6 +21,8 @@ import {
   toMediaFile,
 } from "./media-file.js";
 import { toMultipart } from "./multipart.js";
+import type { FilesCall } from "./probe.js";
+import { measure } from "./probe.js";
 
 /** A file's content, a public URL for the service to fetch, or a base64 data URL. */
 export type UploadSource =
@@ -60,18 +62,17 @@ export const uploadParamsSchema = z.strictObject({
 });
 
 export async function upload(
-  call: Call,
+  call: FilesCall,
   source: UploadSource,
   given: UploadParams,
 ): Promise<UploadedFile> {
   const params = parseArguments(uploadParamsSchema, given);
-  if (typeof source !== "string" && !(source instanceof URL)) {
+  if (typeof source !== "string" && !(source instanceof URL))
     return uploadFile(
       call,
-      await toMediaFile(await readSource(call, source), "source", params.mime_type),
+      await identifyFile(call, await readSource(call, source), params),
       params,
     );
-  }
   const link = String(source).trim();
   if (/^data:/i.test(link)) return uploadDataUrl(call, link, params);
   const fault = publicUrlFault(link.replace(/^http:/i, "https:"));
@@ -113,7 +114,19 @@ export function uploadFile(
   });
 }
 
-async function readSource(call: Call, source: Exclude<UploadSource, string | URL>): Promise<Blob> {
+async function identifyFile(
+  call: FilesCall,
+  blob: Blob,
+  { mime_type }: UploadParams,
+): Promise<MediaFile> {
+  checkSize(blob.size, "source");
+  return toMediaFile(blob, "source", mime_type ?? (await measure(call, blob)).mime_type);
+}
+
+async function readSource(
+  call: FilesCall,
+  source: Exclude<UploadSource, string | URL>,
+): Promise<Blob> {
   const blob = asBlob(source, "source");
   if (blob) return blob;
   if (!("getReader" in Object(source)))
@@ -132,33 +145,24 @@ async function readSource(call: Call, source: Exclude<UploadSource, string | URL
 }
 
 async function uploadDataUrl(
-  call: Call,
+  call: FilesCall,
   link: string,
   params: UploadParams,
 ): Promise<UploadedFile> {
-  const [header, type = ""] = /^data:(.{0,255}?);base64,/i.exec(link) ?? [];
-  if (!header) throw invalid("source", "A data URL must be in base64.");
-  const base64 = link.slice(header.length).replace(/\s/g, "");
-  checkSize(decodedSize(base64), "source");
-  if (!isValid(base64)) throw invalid("source", "The data is not valid base64.");
-  const file = await toMediaFile(
-    new Blob([toUint8Array(base64)], { type }),
-    "source",
-    params.mime_type,
-  );
+  const file = await identifyFile(call, decodeDataUrl(link), params);
   // Upload tokens and receipts are only known to work on the stream route.
   if (params.upload_id || isOAuth(call, await requireKey(call)))
     return uploadFile(call, file, params);
   return uploadJson(
     call,
     "base64",
-    { base64_data: `data:${file.blob.type};base64,${base64}` },
+    { base64_data: `data:${file.blob.type};base64,${base64Of(link)}` },
     params,
   );
 }
 
 function uploadJson(
-  call: Call,
+  call: FilesCall,
   route: string,
   content: object,
   { file_name, upload_path }: UploadParams,

@@ -51,6 +51,7 @@ const optionsSchema = z.strictObject({
   timeoutMs: z.optional(milliseconds),
   maxRetries: z.optional(integer(0, 100)),
   validate: z.optional(z.boolean()),
+  incomplete: z.optional(z.boolean()),
   concurrency: z.optional(integer(1, 100)),
   startWindowMs: z.optional(milliseconds),
   resume: z.optional(z.unknown()),

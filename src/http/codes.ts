@@ -1,3 +1,4 @@
+import type { JsonObject } from "../core/json.js";
 import { own } from "../core/json.js";
 
 export interface CodeMeaning {
@@ -90,6 +91,14 @@ const TABLE: [codes: string, meaning: CodeMeaning][] = [
   ],
 ];
 
+/** The service says this with a 400 `invalid_request`, though nothing is wrong with the request. */
+const NO_SERVICE: CodeMeaning = {
+  key: "kept",
+  general: true,
+  next_step:
+    "The model has no capacity now, or its id is unknown. Choose another model, or try later under a new client_request_id.",
+};
+
 const MEANINGS = new Map(
   TABLE.flatMap(([codes, meaning]) => codes.split(" ").map((code) => [code, meaning] as const)),
 );
@@ -114,7 +123,16 @@ export function codeForNumber(number: number): string {
 }
 
 /** The code outranks the status. A status alone proves a refusal only if it is a 4xx that no proxy uses for giving up. */
-export function meaningOf({ code, status }: { code: string; status: number }): CodeMeaning {
+export function meaningOf({
+  code,
+  status,
+  details,
+}: {
+  code: string;
+  status: number;
+  details: JsonObject;
+}): CodeMeaning {
+  if (details.no_available_service) return NO_SERVICE;
   const known = MEANINGS.get(code) ?? MEANINGS.get(codeForNumber(status));
   if (known) return known;
   const refused = status >= 400 && status < 460 && ![408, 409, 444].includes(status);

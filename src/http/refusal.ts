@@ -25,6 +25,8 @@ export function toApiError(answer: Answer, moreDetails: JsonObject = {}): ApiErr
   if (typeof given === "number") details.code = given;
   if (typeof details.action_url === "string")
     details.action_url = details.action_url.replace(/^\/(?!\/)/, "https://evolink.ai/");
+  if (status === 400 && toText(message).startsWith("No available service"))
+    details.no_available_service = true;
   const retryAfter = parseRetryAfter(headers);
   if (retryAfter !== undefined) details.retry_after_seconds = retryAfter;
 
@@ -33,7 +35,7 @@ export function toApiError(answer: Answer, moreDetails: JsonObject = {}): ApiErr
     code,
     status,
     details: { ...details, ...moreDetails },
-    next_step: meaningOf({ code, status }).next_step,
+    next_step: meaningOf({ code, status, details }).next_step,
     request_id: typeof request_id === "string" ? request_id : requestIdOf(answer),
   });
 }

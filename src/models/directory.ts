@@ -1,13 +1,10 @@
-import * as z from "zod/mini";
+import { isListed, readAllowed, readHealthy } from "../catalog/availability.js";
 import type { CatalogCall } from "../catalog/context.js";
 import type { MediaType } from "../catalog/reference.js";
 import { type CatalogEntry, fromEntry, type Model, readCatalog } from "../catalog/resolve-model.js";
-import { lenient } from "../core/arguments.js";
 import { throwIfStopped } from "../core/deadline.js";
 import { messageOf } from "../core/errors.js";
-import { isOAuth } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
-import { readAnswer } from "../http/request.js";
 import { findRule } from "../pricing/engine/parse-rules.js";
 import type { PricingRule } from "../pricing/engine/rule.js";
 import { readRules } from "../pricing/read-rules.js";
@@ -42,17 +39,13 @@ const CONSEQUENCES: Record<Sources["missing_sources"][number], string> = {
   prices: "Prices could not be read, so none are shown; that does not mean free",
 };
 
-const healthSchema = z.object({
-  models: z.array(lenient(z.object({ model_id: z.string(), status: z.string() }))),
-});
-const allowedSchema = z.object({ data: z.array(lenient(z.object({ id: z.string() }))) });
-
 export async function readDirectory(
   call: CatalogCall,
   withPrices = true,
 ): Promise<{ listings: Listing[]; sources: Sources }> {
   const sources: Sources = { missing_sources: [], warnings: [] };
-  const key = await currentKey(call);
+  // A malformed key is an error, and not a missing source.
+  await currentKey(call);
   const tolerate = <T>(
     source: keyof typeof CONSEQUENCES,
     read: Promise<T>,
@@ -66,20 +59,21 @@ export async function readDirectory(
   const [catalog, healthy, allowed, rules] = await Promise.all([
     tolerate("catalog", readCatalog(call)),
     tolerate("health", readHealthy(call)),
-    key && !isOAuth(call, key) ? tolerate("account_models", readAllowed(call, key)) : undefined,
+    tolerate("account_models", readAllowed(call)),
     withPrices ? tolerate("prices", readRules(call, {})) : undefined,
   ]);
 
   const isSure = sources.missing_sources.every((source) => source === "prices");
   const toListing = (model: Model, entry?: CatalogEntry): Listing[] => {
-    const { id, aliases, type, reference } = model;
+    const { id, type, reference } = model;
     if (!type || !(reference || entry?.protocols.includes(PROTOCOLS[type]))) return [];
-    const isIn = (set: Set<string> | undefined): boolean =>
-      !set || [id, ...aliases].some((name) => set.has(name.toLowerCase()));
     // Without the catalog, a bundled name may be an alias that the other lists know under another id.
     const isClosed =
       catalog !== undefined &&
-      (!entry || entry.lifecycle === "retired" || !isIn(healthy) || !isIn(allowed));
+      (!entry ||
+        entry.lifecycle === "retired" ||
+        !isListed(healthy, model) ||
+        !isListed(allowed, model));
     return [
       {
         ...model,
@@ -99,31 +93,4 @@ export async function readDirectory(
   );
   sources.missing_sources.sort();
   return { listings: [...live, ...rest], sources };
-}
-
-function readHealthy(call: CatalogCall): Promise<Set<string>> {
-  return call.cache.read(
-    call,
-    { url: `${call.baseUrl}/v1/catalog/health`, maxAgeMs: 30_000 },
-    (answer) => {
-      const { models } = readAnswer(answer, healthSchema);
-      return new Set(
-        models.flatMap((model) =>
-          model?.status === "available" ? model.model_id.toLowerCase() : [],
-        ),
-      );
-    },
-  );
-}
-
-function readAllowed(call: CatalogCall, key: string): Promise<Set<string>> {
-  return call.cache.read(
-    call,
-    { url: `${call.baseUrl}/v1/models`, key, maxAgeMs: 60_000 },
-    (answer) => {
-      return new Set(
-        readAnswer(answer, allowedSchema).data.flatMap((model) => model?.id.toLowerCase() ?? []),
-      );
-    },
-  );
 }

@@ -1,12 +1,15 @@
+import type { Decimal } from "decimal.js";
 import { type ReferenceInput, referenceInputs, toJsonSchema } from "../catalog/describe.js";
 import { exampleInput } from "../catalog/example.js";
 import type { InputRule, MediaType } from "../catalog/reference.js";
 import { REFERENCES_VERSION } from "../catalog/references.js";
 import type { JsonObject } from "../core/json.js";
-import { type Money, toMoney } from "../core/money.js";
+import { Exact, type Money, parseAmount, toMoney } from "../core/money.js";
 import { usageHelp } from "../pricing/engine/estimate-order.js";
+import type { Expression } from "../pricing/engine/expression.js";
 import { familyOf } from "../pricing/engine/families/index.js";
 import { isUsage } from "../pricing/engine/parameters.js";
+import type { RuleComponent } from "../pricing/engine/rule.js";
 import type { Listing, Sources } from "./directory.js";
 
 /** The base rate of one thing that a model bills for. It is not what a task costs: use `pricing.estimate` for that. */
@@ -15,7 +18,7 @@ export interface UnitPrice {
   role: string;
   /** What the rate is per, such as `output_second`. */
   unit: string;
-  /** Before any multiplier for resolution or the like. */
+  /** In `prices`, before any multiplier for resolution or the like. */
   rate: Money;
 }
 
@@ -41,7 +44,7 @@ export interface ModelSummary {
   docs: string | null;
   /** Fields that take a file or an earlier task. */
   reference_inputs: ReferenceInput[];
-  /** Its lowest base rate for output; `null` if unknown. */
+  /** Its rate for output at the cheapest settings; `null` if unknown. */
   starting_price: UnitPrice | null;
 }
 
@@ -65,15 +68,43 @@ export function titleOf({ id, reference, entry }: Listing): string {
   return reference?.family ?? entry?.display_name ?? id;
 }
 
-export function unitPrices({ rule }: Listing): UnitPrice[] {
+function availableComponents({ rule }: Listing): RuleComponent[] {
   const components = rule?.pricing_status === "available" ? rule.components : [];
-  const priced = components.filter(({ pricing_status }) => pricing_status === "available");
-  return priced.map(({ role, unit, rate }) => ({ role, unit, rate: toMoney(rate.uc) }));
+  return components.filter(({ pricing_status }) => pricing_status === "available");
+}
+
+export function unitPrices(listing: Listing): UnitPrice[] {
+  return availableComponents(listing).map(({ role, unit, rate }) => ({
+    role,
+    unit,
+    rate: toMoney(rate.uc),
+  }));
+}
+
+/** A rule makes a setting cheaper by a tier, or by a factor in its quantity. */
+function lowestPrice({ role, unit, rate, tiers, quantity_rule }: RuleComponent): UnitPrice {
+  const rates = tiers.flatMap((tier) => (tier.pricing_status === "available" ? tier.rate.uc : []));
+  const lowest = Exact.min(rate.uc, ...rates).times(lowestFactor(quantity_rule));
+  return { role, unit, rate: toMoney(lowest.toFixed()) };
+}
+
+function lowestFactor(node: Expression | undefined, isChoice = false): Decimal {
+  const { op, args = [], value, values = {} } = node ?? {};
+  const least = (factors: (Decimal | undefined)[]): Decimal =>
+    factors.filter((factor) => factor?.gt(0)).sort((a, b) => a?.cmp(b ?? 0) ?? 0)[0] ??
+    new Exact(1);
+  if (op === "multiply")
+    return args.reduce((product, arg) => product.times(lowestFactor(arg)), new Exact(1));
+  if (op === "if") return least(args.slice(1).map((arg) => lowestFactor(arg, true)));
+  if (op === "lookup") return least(Object.values(values).map(parseAmount));
+  return least([op === "constant" && isChoice ? parseAmount(value) : undefined]);
 }
 
 export function summarise(listing: Listing): ModelSummary {
   const { id, type, aliases, reference, entry, available } = listing;
-  const prices = unitPrices(listing).sort((a, b) => Number(a.rate.uc) - Number(b.rate.uc));
+  const prices = availableComponents(listing)
+    .map(lowestPrice)
+    .sort((a, b) => Number(a.rate.uc) - Number(b.rate.uc));
   const forOutput = prices.find(
     ({ role, unit }) => role.includes("output") && !unit.includes("token"),
   );

@@ -1,8 +1,9 @@
 import type { CatalogCall } from "../catalog/context.js";
-import type { Finding, MediaType } from "../catalog/reference.js";
+import type { MediaType } from "../catalog/reference.js";
 import { type Model, suggestModel } from "../catalog/resolve-model.js";
 import { validateInput } from "../catalog/validate.js";
 import { invalid } from "../core/errors.js";
+import { checkFiles } from "./check-files.js";
 import type { Job } from "./engine/job.js";
 import {
   checkOrder,
@@ -30,10 +31,9 @@ export function checkRequest(call: CatalogCall, model: Model, request: ModelRequ
   for (const [index, job] of order.jobs.entries())
     dropEnvelope(job, inputPath(order.isBatch, index), [request.model, model.id]);
   if (!call.validate) return order;
-
   const { reference } = model;
-  order.warnings = checkOrder(order, ({ input }): Finding[] =>
-    reference ? validateInput(reference, input) : [],
+  checkOrder(order, (job) =>
+    reference ? [...validateInput(reference, job.input), ...checkFiles(job)] : [],
   );
   if (!reference) {
     const suggestion = !model.type && suggestModel(call, model.id);

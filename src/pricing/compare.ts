@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { isListed, readAllowed, readHealthy } from "../catalog/availability.js";
 import type { CatalogCall } from "../catalog/context.js";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import {
@@ -10,24 +11,20 @@ import {
 } from "../catalog/resolve-model.js";
 import { parseArguments } from "../core/arguments.js";
 import { InvalidInputError, invalid } from "../core/errors.js";
+import { freezeInputs } from "../files/input-files.js";
+import type { ModelRequest } from "./check-request.js";
 import { checkRequest } from "./check-request.js";
 import type { CompleteEstimate, Estimate, TokenEstimate } from "./engine/estimate.js";
-import {
-  inputSchema,
-  type OrderRequest,
-  type UsageHints,
-  usageHintsShape,
-} from "./engine/order.js";
+import { inputSchema, type UsageHints, usageHintsShape } from "./engine/order.js";
 import { findRule } from "./engine/parse-rules.js";
 import type { PriceScope, PricingRules } from "./engine/rule.js";
-import { freezeRequest } from "./freeze-request.js";
 import { priceUnder } from "./price-request.js";
 import { readRules } from "./read-rules.js";
 
 /** One job, and the models to price it on: either `models`, or all of a `type` that can do an `operation`. */
 export interface CompareParams extends Pick<UsageHints, "media_seconds"> {
-  /** Ids or aliases. */
-  models?: readonly string[];
+  /** Ids or aliases. One with an `input` of its own gets that on top of the common one. */
+  models?: readonly (string | { model: string; input: object })[];
   /** What the models make. */
   type?: MediaType;
   /** Such as `text-to-video`. */
@@ -49,7 +46,13 @@ export interface Comparison {
 }
 
 const paramsSchema = z.strictObject({
-  models: z.optional(z.array(modelNameSchema).check(z.minLength(1), z.maxLength(1000))),
+  models: z.optional(
+    z
+      .array(
+        z.union([modelNameSchema, z.strictObject({ model: modelNameSchema, input: inputSchema })]),
+      )
+      .check(z.minLength(1), z.maxLength(1000)),
+  ),
   type: z.optional(z.enum(MEDIA_TYPES)),
   operation: z.optional(z.string()),
   input: inputSchema,
@@ -60,9 +63,21 @@ export async function compare(call: CatalogCall, params: CompareParams): Promise
   const { models, type, operation, ...job } = parseArguments(paramsSchema, params);
   if (models ? operation !== undefined : !(type ?? operation))
     throw invalid("models", "Pass either models, or type and operation.");
-  const names = models ?? candidates(call, type, operation);
-  const { request } = await freezeRequest(job, call.signal);
-  const [rules, { entries: catalog }] = await Promise.all([readRules(call, {}), readAliases(call)]);
+  const listed = [...new Set(models ?? candidates(call, type, operation))];
+  const entries = listed.map((entry) =>
+    typeof entry === "string" ? { model: entry, input: {} } : entry,
+  );
+  const inputs = entries.map(({ input }) => ({ ...job.input, ...input }));
+  const { inputs: frozen, measured } = await freezeInputs(call, inputs, () => "input");
+  const once = { ...call, maxRetries: 0 };
+  const [rules, { entries: catalog }, healthy, allowed] = await Promise.all([
+    readRules(call, {}),
+    readAliases(call),
+    readHealthy(once).catch(() => undefined),
+    readAllowed(once).catch(() => undefined),
+  ]);
+  // Without the catalog, a name may be an alias that the other lists know under another id.
+  const market = { rules, catalog, ...(catalog.length > 0 && { healthy, allowed }) };
 
   const comparison: Comparison = {
     ranked: [],
@@ -70,8 +85,15 @@ export async function compare(call: CatalogCall, params: CompareParams): Promise
     price_scope: rules.price_scope,
     warnings: [...rules.warnings],
   };
-  for (const name of new Set(names)) {
-    const result = await priceOn(call, name, { ...request, type }, rules, catalog);
+  for (const [index, { model: name }] of entries.entries()) {
+    const request = {
+      ...job,
+      model: name,
+      input: frozen[index],
+      type,
+      measured: measured.size > 0 ? measured : undefined,
+    };
+    const result = await priceOn(call, request, market);
     if (!("status" in result)) comparison.excluded.push(result);
     else if (!comparison.ranked.some(({ model }) => model === result.model))
       comparison.ranked.push(result);
@@ -100,25 +122,32 @@ function candidates(
   ]);
 }
 
+/** What one comparison has read. A list that could not be read is absent. */
+interface Market {
+  rules: PricingRules;
+  catalog: CatalogEntry[];
+  healthy?: Set<string>;
+  allowed?: Set<string>;
+}
+
 async function priceOn(
   call: CatalogCall,
-  name: string,
-  request: OrderRequest & { type?: MediaType },
-  rules: PricingRules,
-  catalog: CatalogEntry[],
+  request: ModelRequest,
+  { rules, catalog, healthy, allowed }: Market,
 ): Promise<Comparison["ranked" | "excluded"][number]> {
   try {
-    const listed = identify(call, name, catalog);
+    const listed = identify(call, request.model, catalog);
     const rule = findRule(rules.models, listed.id);
-    const order = checkRequest(call, rule ? joinRule(call, listed, rule) : listed, {
-      ...request,
-      model: name,
-    });
+    const order = checkRequest(call, rule ? joinRule(call, listed, rule) : listed, request);
     const { model, warnings, jobs } = order;
     // A warning means that the model may do something other than what was asked.
     if (warnings.length > 0) return { model, reason: warnings.join(" ") };
     const { estimate } = await priceUnder(call, rules, order);
     if (estimate.status === "no_price") return { model, reason: estimate.reason, estimate };
+    if (!isListed(healthy, listed))
+      return { model, reason: "The model is down, or not on offer.", estimate };
+    if (!isListed(allowed, listed))
+      return { model, reason: "This key may not use the model.", estimate };
     if (!estimate.total_known)
       return {
         model,
@@ -131,6 +160,6 @@ async function priceOn(
       : estimate;
   } catch (error) {
     if (!(error instanceof InvalidInputError)) throw error;
-    return { model: name, reason: error.message.replaceAll("\n", " ") };
+    return { model: request.model, reason: error.message.replaceAll("\n", " ") };
   }
 }

@@ -1,15 +1,17 @@
 import type { InputFiles } from "../files/input-files.js";
 import { freezeInputs } from "../files/input-files.js";
+import type { FilesCall } from "../files/probe.js";
 import type { OrderRequest } from "./engine/order.js";
 import { inputPath, inputsOf } from "./engine/order.js";
 
-/** A copy of a request whose inputs are plain JSON, and the files that were in them. */
+/** A copy of a request whose inputs are plain JSON, with what is known of their files, and those files. */
 export async function freezeRequest<R extends OrderRequest>(
+  call: FilesCall,
   request: R,
-  signal: AbortSignal,
 ): Promise<{ request: R; files: InputFiles }> {
   const isBatch = request.inputs !== undefined;
   const pathOf = (index: number): string => inputPath(isBatch, index);
-  const { inputs, files } = await freezeInputs(inputsOf(request), pathOf, signal);
-  return { request: isBatch ? { ...request, inputs } : { ...request, input: inputs[0] }, files };
+  const { inputs, files, measured } = await freezeInputs(call, inputsOf(request), pathOf);
+  const copy = { ...request, measured: measured.size > 0 ? measured : undefined };
+  return { request: isBatch ? { ...copy, inputs } : { ...copy, input: inputs[0] }, files };
 }

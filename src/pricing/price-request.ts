@@ -9,6 +9,7 @@ import { accountOf } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
 import type { ModelRequest } from "./check-request.js";
 import { checkRequest } from "./check-request.js";
+import type { Estimate } from "./engine/estimate.js";
 import type { PricedOrder } from "./engine/estimate-order.js";
 import { estimateOrder, noPrice } from "./engine/estimate-order.js";
 import type { Order } from "./engine/order.js";
@@ -54,6 +55,12 @@ export async function prepareRequest(
     rules,
     priced: await priceUnder(call, rules, order, rules.warnings),
   };
+}
+
+export async function estimateRequest(call: CatalogCall, request: ModelRequest): Promise<Estimate> {
+  const { priced, failure } = await prepareRequest(call, request);
+  if (!priced) throw failure;
+  return priced.estimate;
 }
 
 /** Prices an order under whichever of the rules is its model's. */

@@ -11,7 +11,9 @@ import type { Estimate } from "./engine/estimate.js";
 import { inputSchema, inputsSchema, type UsageHints, usageHintsShape } from "./engine/order.js";
 import type { PricingRules } from "./engine/rule.js";
 import { freezeRequest } from "./freeze-request.js";
-import { prepareRequest } from "./price-request.js";
+import type { DraftEstimate } from "./incomplete.js";
+import { estimateIncomplete } from "./incomplete.js";
+import { estimateRequest } from "./price-request.js";
 import { type RulesParams, readRules } from "./read-rules.js";
 
 /** What to price: one `input`, or `inputs` for a batch. */
@@ -24,6 +26,15 @@ export interface EstimateParams<M extends ModelId = ModelId> extends UsageHints 
   inputs?: readonly InputOf<NoInfer<M>>[];
   /** What the model must make. */
   type?: MediaType;
+}
+
+/** What to price while a form is still being filled in. */
+export interface DraftParams<M extends ModelId = ModelId>
+  extends Omit<EstimateParams<M>, "input" | "inputs"> {
+  /** The parameters that are known so far. */
+  input?: Partial<InputOf<NoInfer<M>>>;
+  /** The same for a batch. */
+  inputs?: readonly Partial<InputOf<NoInfer<M>>>[];
 }
 
 export const modelRequestShape = {
@@ -61,16 +72,40 @@ export class Pricing {
     this.#context = context;
   }
 
-  /** Checks a request and works out what it will cost. Files in the input are hashed, not uploaded. */
+  /**
+   * Prices an input that still lacks its prompt or its files, wherever the price does not depend on
+   * them. It says what it assumed, and issues no quote.
+   *
+   * @example
+   * ```ts
+   * const form = { model: "kling-v3-text-to-video", input: { duration: 10 } } as const;
+   * const { total, assumed } = await evolink.pricing.estimate(form, { incomplete: true });
+   * ```
+   */
+  estimate<M extends ModelId>(
+    params: DraftParams<M>,
+    options: CheckOptions & { incomplete: true },
+  ): Promise<DraftEstimate>;
+  /**
+   * Checks a request and works out what it will cost. Files in the input are hashed, not uploaded.
+   *
+   * @example
+   * ```ts
+   * const estimate = await evolink.pricing.estimate({ model: "z-image-turbo", input: { prompt: "a cup" } });
+   * if (estimate.total_known) console.log(formatUsd(estimate.total));
+   * ```
+   */
   estimate<M extends ModelId>(
     params: EstimateParams<M>,
-    options?: CheckOptions,
-  ): Promise<Estimate> {
+    options?: CheckOptions & { incomplete?: false },
+  ): Promise<Estimate>;
+  estimate(
+    params: DraftParams,
+    options?: CheckOptions & { incomplete?: boolean },
+  ): Promise<Estimate | DraftEstimate> {
     return runCall(this.#context, options, async (call) => {
-      const { request } = await freezeRequest(parseArguments(estimateSchema, params), call.signal);
-      const { priced, failure } = await prepareRequest(pinKey(call), request);
-      if (!priced) throw failure;
-      return priced.estimate;
+      const { request } = await freezeRequest(call, parseArguments(estimateSchema, params));
+      return (options?.incomplete ? estimateIncomplete : estimateRequest)(pinKey(call), request);
     });
   }
 

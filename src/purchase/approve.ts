@@ -86,7 +86,9 @@ export async function approve(
     check(priced);
   };
   return {
-    approval: toApproval(estimate, skipReason, [...(estimate ?? order).warnings]),
+    approval: toApproval(estimate, skipReason, [
+      ...(estimate?.warnings ?? [...order.warnings, ...order.notes]),
+    ]),
     capUsd,
     approveAgain: () => {
       if (call.clock.now() - checkedAt >= CHECK_RULES_MS)

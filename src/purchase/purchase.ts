@@ -51,7 +51,7 @@ export async function purchase(
     throwIfStopped(call.signal);
     const parsed = parseArguments(isBatch ? batchSchema : generationSchema, given);
     const report = resume && parseArguments(reportSchema, resume, "options.resume");
-    const { request, files } = await freezeRequest<ParsedRequest>(parsed, call.signal);
+    const { request, files } = await freezeRequest<ParsedRequest>(call, parsed);
     // Hashing files takes no part of the start window.
     const startedAt = call.clock.now();
     const items = await recall(call, id, request, report);

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { lenient } from "../core/arguments.js";
 import { isObject, type JsonObject, toText } from "../core/json.js";
-import { creditsOrNull, type Money } from "../core/money.js";
+import { creditsOrNull, type Money, parseAmount } from "../core/money.js";
 import { typeOfName } from "../files/media-file.js";
 import { parseUrl } from "../http/urls.js";
 
@@ -45,6 +45,10 @@ export interface Task {
   estimated_time: number | null;
   /** The ledger's state, where the service gives it. */
   billing: JsonObject | null;
+  /** The tokens that were billed, such as `total_tokens`. Only where the service reports them. */
+  usage?: Record<string, number>;
+  /** The input video's length in seconds, as the service measured it. Only where it reports one. */
+  video_duration?: number;
 }
 
 const number = lenient(z.number());
@@ -90,8 +94,14 @@ export function toTask(wire: z.output<typeof wireTaskSchema>): Task {
   const charged =
     creditsOrNull(usage?.credits_used ?? credits_used) ??
     creditsOrNull(Object(usage?.cost).credits);
+  const tokens = Object.entries(usage ?? {}).filter(
+    ([name, count]) => name.endsWith("_tokens") && typeof count === "number",
+  );
+  const videoDuration = parseAmount(task_info?.video_duration)?.toNumber();
   return {
     ...rest,
+    ...(tokens.length > 0 && { usage: Object.fromEntries(tokens) as Record<string, number> }),
+    ...(videoDuration !== undefined && { video_duration: videoDuration }),
     created_at: created ?? created_at,
     results: collectResults(results, result_data, wire.type),
     result_data,

@@ -1,3 +1,4 @@
+import type { MediaInfo } from "../files/probe.js";
 import type { Fault, Quirks, SandboxSettings } from "./options.js";
 
 export const HOUR_MS = 3_600_000;
@@ -7,6 +8,8 @@ export interface World {
   settings: SandboxSettings;
   quirks: Quirks;
   now: () => number;
+  /** The sounds and videos that have been uploaded, by link. */
+  clips: Map<string, MediaInfo>;
   /** Lets time pass: on `sandbox.clock` once a client uses it, and otherwise in real time. */
   sleep: (ms: number, signal?: AbortSignal) => Promise<void>;
 }

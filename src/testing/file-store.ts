@@ -75,6 +75,7 @@ export class FileStore {
       ...times,
     };
     this.#files.set(location, { record, blob, expiresAt });
+    if (!blob.type.startsWith("image/")) await this.#measure(file_url, blob);
     this.#receipts.set(exchange.request.headers.get("x-evo-upload-id") ?? "", record);
     return succeed(record);
   }
@@ -128,6 +129,13 @@ export class FileStore {
     return blob
       ? new Response(blob, { headers: { "content-type": blob.type } })
       : new Response("Not found", { status: 404 });
+  }
+
+  /** As the service does, so that a model is charged by what its clips really hold. */
+  async #measure(link: string, blob: Blob): Promise<void> {
+    const { createProbe } = await import("../media/index.js");
+    const info = await createProbe()(blob).catch(() => undefined);
+    if (info) this.#world.clips.set(link, info);
   }
 
   #live(): [string, StoredFile][] {

@@ -1,10 +1,12 @@
+import { fileFields } from "../catalog/describe.js";
 import { MEDIA_TYPES, type MediaType, type ModelReference } from "../catalog/reference.js";
 import { loadReferences } from "../catalog/references.js";
 import { invalid } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
 import { Exact } from "../core/money.js";
-import { estimateCost } from "../pricing/engine/estimate-cost.js";
+import { estimateOrder } from "../pricing/engine/estimate-order.js";
+import { checkOrder, createOrder } from "../pricing/engine/order.js";
 import { parsePricingRules } from "../pricing/engine/parse-rules.js";
 import type { PriceScope, PricingRule } from "../pricing/engine/rule.js";
 import { exampleRule, wireMoney } from "./example-rules.js";
@@ -82,8 +84,29 @@ export class ModelCatalog {
       this.#parsed.set(name, parsePricingRules({ meta: this.#meta(scope), model }).models[0]);
     }
     const rule = this.#parsed.get(name);
-    const estimate = rule && estimateCost(rule, { input }, { now: 0, reference });
-    return estimate?.pricing_quote?.total_uc ?? FALLBACK_UC;
+    if (!rule) return FALLBACK_UC;
+    const { clips, settings } = this.#world;
+    const { clipSeconds = 5 } = settings;
+    const files = fileFields(reference?.params, input).filter(
+      ({ schema }) => schema.reference !== "image",
+    );
+    const measured = new Map(
+      files.map(({ link }) => [
+        link,
+        clips.get(link) ?? {
+          seconds: typeof clipSeconds === "number" ? clipSeconds : clipSeconds(link),
+        },
+      ]),
+    );
+    const order = createOrder(
+      { id: rule.model_id, type: reference?.kind, reference },
+      { input, measured },
+    );
+    // The lengths that were only assumed are no reason to refuse.
+    checkOrder({ ...order, jobs: order.jobs.map((job) => ({ ...job, measured: clips })) });
+    return (
+      estimateOrder(rule, order, { now: 0, scope }).estimate.pricing_quote?.total_uc ?? FALLBACK_UC
+    );
   }
 
   rules(exchange: Exchange, scope: PriceScope): Response {

@@ -159,6 +159,8 @@ export interface SandboxSettings {
   readLimit?: RateLimit;
   /** Limits the tasks that run at once. `retryAfter` defaults to `false`. Default: none. */
   runningLimit?: { tasks: number; retryAfter?: boolean };
+  /** How long a clip is taken to be if the sandbox does not hold it. Default: 5. */
+  clipSeconds?: number | ((url: string) => number);
   /** How a task ends. Default: `completed`. */
   outcome?: (entry: LedgerEntry) => TaskOutcome | undefined;
   /** Chooses a fault for any request. */

@@ -59,6 +59,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     settings: { ...DEFAULT_SETTINGS, ...settings },
     quirks: { ...DEFAULT_QUIRKS, ...quirks },
     now: clock.now,
+    clips: new Map(),
     sleep: (ms, signal) => sleep(ms, { signal, clock: clock.isInUse ? clock : systemClock }),
   };
   const taskStore = new TaskStore(world);

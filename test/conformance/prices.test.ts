@@ -1,18 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { EvoLink } from "evolink-sdk";
 import { findRule, parsePricingRules, priceUsage } from "evolink-sdk/pricing";
 import { createSandbox } from "evolink-sdk/testing";
 import { describe, expect, test } from "vitest";
 
-// The captured rules and cases are not part of this repository, and are read where they lie.
-const DATA = new URL("../../../shared/data/", import.meta.url);
-if (!existsSync(new URL("pricing-rules/", DATA))) {
-  throw new Error(
-    "The conformance tests need the captured data in ../shared/data, beside the checkout.",
-  );
-}
+import { DATA, read } from "./data.js";
 
-const read = (name) => readFileSync(new URL(name, DATA), "utf8");
 const FILES = readdirSync(new URL("pricing-rules/", DATA));
 const clients = new Map(
   FILES.map((file) => {
@@ -110,7 +103,7 @@ async function outcomeOf({ rules, model, input, mediaSeconds, pricingParameters 
 
 describe.each([
   ["price-cases.json", 41],
-  ["price-cases-derived.json", 578],
+  ["price-cases-derived-v2.json", 578],
 ])("%s", (file, count) => {
   const cases = JSON.parse(read(file));
 

@@ -53,6 +53,6 @@ export function estimateCost(
     { id: rule.model_id, type: reference?.kind, reference },
     parseArguments(requestSchema, request),
   );
-  order.warnings = checkOrder(order);
+  checkOrder(order);
   return estimateOrder(rule, order, { now, scope: priceScope }).estimate;
 }

@@ -39,7 +39,7 @@ export function estimateOrder(rule: PricingRule, order: Order, context: QuoteCon
 }
 
 export function noPrice(
-  { model, warnings }: Order,
+  { model, warnings, notes }: Order,
   price_scope: PriceScope,
   { message, code }: Unpriceable,
 ): NoPriceEstimate {
@@ -51,7 +51,7 @@ export function noPrice(
     reason: message,
     reason_code: code,
     price_scope,
-    warnings,
+    warnings: [...warnings, ...notes],
   };
 }
 
@@ -61,11 +61,14 @@ export function worstStatus(items: readonly Pick<JobPrice, "status">[]): JobPric
 
 export function usageHelp(name: string): string {
   if (/^(media|input|first_input_video)_seconds$/.test(name))
-    return "Pass the input's length in seconds as media_seconds.";
+    return "Pass the length of each clip in seconds as media_seconds, or give the client a probe from evolink-sdk/media.";
   const what = name.endsWith("search_count")
     ? "expected number of searches (it limits nothing)"
     : "measured or expected value";
-  return `Pass the ${what} as pricing_parameters.${name}.`;
+  const clip = /^(output|duration)_seconds$/.test(name)
+    ? " If it follows a clip, pass media_seconds, or give the client a probe from evolink-sdk/media."
+    : "";
+  return `Pass the ${what} as pricing_parameters.${name}.${clip}`;
 }
 
 function checkUsable(
@@ -130,7 +133,9 @@ function missingOf(prices: JobPrice[]): Pick<NeedsInputEstimate, "missing_usage"
 }
 
 function describe(order: Order, prices: JobPrice[], price_scope: PriceScope): EstimateBase {
-  const warnings = [...new Set([...order.warnings, ...prices.flatMap((price) => price.warnings)])];
+  const warnings = [
+    ...new Set([...order.warnings, ...order.notes, ...prices.flatMap((price) => price.warnings)]),
+  ];
   const base: EstimateBase = { model: order.model, price_scope, warnings };
   const searches = new Map(
     prices.flatMap((price) => price.searches).map((search) => [search.role, search]),

@@ -41,7 +41,7 @@ export interface ReferenceUsage {
   tokens: Variables;
   /** How many images they are multiplied by. */
   images: number;
-  /** The price for each resolution that an input video may have. The estimate takes the dearest. */
+  /** The price for each resolution that an unmeasured input video may have. The estimate takes the dearest. */
   input_resolution_prices?: { input_resolution: string; total: Money }[];
 }
 

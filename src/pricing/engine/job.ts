@@ -2,13 +2,20 @@ import type { ModelReference, ParameterReference } from "../../catalog/reference
 import { isObject, type JsonObject, own } from "../../core/json.js";
 import type { Variables } from "./expression.js";
 
+/** What is known of the files in a request, by the link that stands for each. */
+export type Measurements = ReadonlyMap<
+  string,
+  { seconds?: number | null; width?: number | null; height?: number | null }
+>;
+
 /** One input to be priced, with what the caller knows of its usage. */
 export interface Job {
   /** Canonical and lower-case. */
   model: string;
   input: JsonObject;
   reference: ModelReference | undefined;
-  mediaSeconds: number | undefined;
+  mediaSeconds: number | readonly number[] | undefined;
+  measured: Measurements | undefined;
   /** The caller's `pricing_parameters`. */
   hints: Variables;
 }

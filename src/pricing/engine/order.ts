@@ -2,16 +2,20 @@ import * as z from "zod/mini";
 import type { Finding, MediaType, ModelReference } from "../../catalog/reference.js";
 import { describeProblem, InvalidInputError, invalid } from "../../core/errors.js";
 import { defined, isObject, type JsonObject } from "../../core/json.js";
+import { checkClips } from "./clips.js";
 import type { Variables } from "./expression.js";
 import { checkFamily, familyOf } from "./families/index.js";
-import type { Job } from "./job.js";
+import type { Job, Measurements } from "./job.js";
 
 const MAX_BATCH_INPUTS = 10_000;
 
 /** What the caller knows of a request's usage. It informs the estimate and is never sent. */
 export interface UsageHints {
-  /** The length of the input video or audio: above 0, at most 3600. For several, the longest. */
-  media_seconds?: number;
+  /**
+   * The lengths of the input's clips, each above 0 and at most 3600: a list with one entry for each
+   * clip, or one number that every clip counts as. A measured length beats it.
+   */
+  media_seconds?: number | readonly number[];
   /** Measured or expected usage that the input does not state, such as `{ search_count: 2 }`. At most 100. */
   pricing_parameters?: Variables;
 }
@@ -24,12 +28,16 @@ export interface Order {
   /** `defaults` holds what was filled in, if the input was changed at all. */
   jobs: (Job & { defaults?: JsonObject })[];
   isBatch: boolean;
+  /** The model may do something other than what was asked. */
   warnings: string[];
+  /** Warnings about the files, which change nothing that was asked. */
+  notes: string[];
 }
 
 export interface OrderRequest extends UsageHints {
   input?: JsonObject;
   inputs?: JsonObject[];
+  measured?: Measurements;
 }
 
 export const inputSchema = z.custom<JsonObject>(
@@ -39,8 +47,15 @@ export const inputSchema = z.custom<JsonObject>(
 
 export const inputsSchema = z.array(inputSchema).check(z.minLength(1));
 
+const secondsSchema = z.number().check(z.gt(0), z.lte(3600));
+
 export const usageHintsShape = {
-  media_seconds: z.optional(z.number().check(z.gt(0), z.lte(3600))),
+  media_seconds: z.optional(
+    z.union(
+      [secondsSchema, z.array(secondsSchema).check(z.maxLength(100))],
+      "Must be seconds above 0 and at most 3600, or a list of them",
+    ),
+  ),
   pricing_parameters: z.optional(
     z
       .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
@@ -74,6 +89,7 @@ export function createOrder(
       input,
       reference: model.reference,
       mediaSeconds: request.media_seconds,
+      measured: request.measured,
       hints: request.pricing_parameters ?? {},
     };
     const changes = normalise?.(input);
@@ -87,15 +103,16 @@ export function createOrder(
     jobs,
     isBatch: request.inputs !== undefined,
     warnings: [],
+    notes: [],
   };
 }
 
-/** Throws every problem of every input at once, and otherwise returns the warnings. */
-export function checkOrder(order: Order, checkMore?: (job: Job) => Finding[]): string[] {
+/** Throws every problem of every input at once, and otherwise adds the warnings to the order. */
+export function checkOrder(order: Order, checkMore?: (job: Job) => Finding[]): void {
   const findings = order.jobs.flatMap((job, index) => {
     // One finding for each field is enough, and an error outranks a warning.
     const byPath = new Map<string, Finding>();
-    for (const finding of [...(checkMore?.(job) ?? []), ...checkFamily(job)]) {
+    for (const finding of [...(checkMore?.(job) ?? []), ...checkClips(job), ...checkFamily(job)]) {
       const other = byPath.get(finding.path);
       if (!other || (other.soft && !finding.soft)) byPath.set(finding.path, finding);
     }
@@ -104,7 +121,10 @@ export function checkOrder(order: Order, checkMore?: (job: Job) => Finding[]): s
       path: `${inputPath(order.isBatch, index)}.${finding.path}`,
     }));
   });
-  const problems = findings.filter(({ soft }) => !soft).map(({ soft: _, ...problem }) => problem);
+  const problems = findings
+    .filter(({ soft }) => !soft)
+    .map(({ soft: _soft, isNote: _isNote, ...problem }) => problem);
   if (problems.length > 0) throw new InvalidInputError(problems);
-  return findings.map(describeProblem);
+  for (const finding of findings)
+    order[finding.isNote ? "notes" : "warnings"].push(describeProblem(finding));
 }

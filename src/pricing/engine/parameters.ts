@@ -1,5 +1,6 @@
 import { invalid } from "../../core/errors.js";
 import { own } from "../../core/json.js";
+import { clipSeconds, SLACK_SECONDS } from "./clips.js";
 import type { Scalar, Variables } from "./expression.js";
 import type { Family } from "./families/family.js";
 import { compare, fromDecimal, isPlainDecimal, plainText } from "./fraction.js";
@@ -19,9 +20,10 @@ interface Slot {
   job: Job;
   rule: PricingRule;
   family: Family;
+  clips: ReturnType<typeof clipSeconds>;
 }
 
-type Origin = "input" | "pricing_parameters" | "media_seconds" | "manual" | "rule";
+type Origin = "input" | "measured" | "pricing_parameters" | "media_seconds" | "manual" | "rule";
 type Source = [origin: Origin, find: (slot: Slot) => unknown];
 
 /** Ends the search for a value: the parameter stays unknown. */
@@ -42,8 +44,10 @@ const SOURCES: Source[] = [
   ["input", ({ name, job, family }) => own(family.derive?.(job), name)],
   ["input", ({ name, job }) => (name === "input_images" ? countImages(job) : undefined)],
   ["input", pinnedSetting],
+  ["measured", (slot) => (slot.clips.isMeasured ? withinBounds(slot, fromClips(slot)) : undefined)],
   ["pricing_parameters", ({ name, job }) => own(job.hints, name)],
-  ["media_seconds", (slot) => (followsMedia(slot) ? slot.job.mediaSeconds : undefined)],
+  ["manual", (slot) => (isWanLength(slot) ? slot.parameter.default : undefined)],
+  ["media_seconds", fromClips],
   ["rule", (slot) => (isLeftToModel(slot) ? UNSET : undefined)],
   ["manual", (slot) => (slot.usage ? undefined : documentedDefault(slot))],
   [
@@ -64,11 +68,21 @@ export function resolveParameters(
   const parameters = rule.parameters ?? [];
   const variables: Record<string, Scalar> = {};
   const warnings: string[] = [];
+  const clips = clipSeconds(job);
   for (const parameter of parameters) {
     const { name } = parameter;
     const aliases = own(family.aliases, name) ?? own(ALIASES, name) ?? [];
     const fields = [name, ...aliases.filter((alias) => !declared(rule, alias))];
-    const slot = { parameter, name, fields, usage: isUsage(name, family), job, rule, family };
+    const slot = {
+      parameter,
+      name,
+      fields,
+      usage: isUsage(name, family),
+      job,
+      rule,
+      family,
+      clips,
+    };
     const [origin, value] = findValue(slot);
     if (value === UNSET) continue;
     checkAgreement(slot, origin, value);
@@ -175,10 +189,30 @@ function isOutputLength(name: string): boolean {
   return name === "duration_seconds" || name === "output_seconds";
 }
 
-function followsMedia({ name, job: { reference }, rule, family }: Slot): boolean {
-  if (name === "input_seconds" || name === "first_input_video_seconds") return true;
-  if (!isOutputLength(name) || !reference || family.lengthUnknown) return false;
-  return !reference.params.duration && !declared(rule, "duration");
+function isWanLength({ name, job }: Slot): boolean {
+  return name === "output_seconds" && job.model.startsWith("wan");
+}
+
+function fromClips(slot: Slot): string | undefined {
+  const { name, job, rule, family, clips } = slot;
+  if (name === "input_seconds") return clips.total;
+  if (name === "first_input_video_seconds") return clips.first;
+  if (!isOutputLength(name) || !job.reference || family.lengthUnknown || isWanLength(slot))
+    return undefined;
+  return job.reference.params.duration || declared(rule, "duration") ? undefined : clips.first;
+}
+
+/** A measured length that is barely outside the rule's bounds is priced at the bound. */
+function withinBounds(
+  { parameter: { minimum, maximum, type } }: Slot,
+  length: string | undefined,
+): string | undefined {
+  if (length === undefined) return undefined;
+  const seconds = type === "integer" ? Math.ceil(Number(length)) : Number(length);
+  const isBarely = (by: number): boolean =>
+    by > 0 && by <= (type === "integer" ? 1 : SLACK_SECONDS + 1e-9);
+  if (isBarely(seconds - Number(maximum))) return maximum;
+  return isBarely(Number(minimum) - seconds) ? minimum : plainText(seconds);
 }
 
 function isLeftToModel({ name, job, rule, family }: Slot): boolean {
@@ -203,12 +237,14 @@ function hasUsableDefault({ name, parameter, job: { input } }: Slot): boolean {
 }
 
 function standsInForLength({ name, rule }: Slot, value: unknown): boolean {
+  // Where the rule has both, duration_seconds counts only when the model chooses the length.
+  if (name === "duration_seconds" && declared(rule, "duration")) return false;
   return (
     name.endsWith("_seconds") && !sameText(value, 0) && rule.settlement_basis !== "request_only"
   );
 }
 
-function checkAgreement({ name, job }: Slot, origin: Origin, value: unknown): void {
+function checkAgreement({ name, job, clips }: Slot, origin: Origin, value: unknown): void {
   const conflict = (path: string): Error =>
     invalid(
       path,
@@ -218,13 +254,8 @@ function checkAgreement({ name, job }: Slot, origin: Origin, value: unknown): vo
   const hint = own(job.hints, name);
   if (origin === "input" && hint !== undefined && !sameText(hint, value))
     throw conflict(`pricing_parameters.${name}`);
-  if (
-    name === "input_seconds" &&
-    job.mediaSeconds !== undefined &&
-    !sameText(job.mediaSeconds, value)
-  ) {
-    throw conflict("media_seconds");
-  }
+  const isOther = clips.total !== undefined && !sameText(clips.total, value);
+  if (name === "input_seconds" && origin !== "measured" && isOther) throw conflict("media_seconds");
 }
 
 /** A bad hint is the caller's mistake. A value of the input that the rule does not cover only leaves it without a price. */

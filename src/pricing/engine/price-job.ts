@@ -3,6 +3,7 @@ import { InvalidInputError } from "../../core/errors.js";
 import { own } from "../../core/json.js";
 import { toMoney } from "../../core/money.js";
 import { type Charges, chargeRule, variablesOf } from "./charge.js";
+import { clipWarnings } from "./clips.js";
 import type { ItemEstimate, ReferenceUsage } from "./estimate.js";
 import type { Scalar, Variables } from "./expression.js";
 import type { Family, TokenBilling } from "./families/family.js";
@@ -31,6 +32,7 @@ export function priceJob(rule: PricingRule, given: Job): JobPrice {
   const job = tokens ? { ...given, hints: {} } : given;
 
   const { variables, warnings } = resolveParameters(rule, job, family);
+  warnings.push(...clipWarnings(job));
   const searches = priceSearches(rule, job, variables);
   const charges = tokens ? chargeReservation(rule, job, tokens) : chargeRule(rule, variables);
   for (const search of searches)
@@ -106,7 +108,11 @@ function effectiveHints(rule: PricingRule, job: Job, family: Family): Variables 
   const hints = Object.entries(job.hints);
   if (hints.length === 0) return {};
   try {
-    const { variables } = resolveParameters(rule, { ...job, hints: {} }, family);
+    const { variables } = resolveParameters(
+      rule,
+      { ...job, hints: {}, measured: undefined },
+      family,
+    );
     return Object.fromEntries(
       hints.filter(([name, value]) => !sameText(value, own(variables, name))),
     );

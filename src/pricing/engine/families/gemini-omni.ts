@@ -1,10 +1,12 @@
 import { type JsonObject, own } from "../../../core/json.js";
+import type { Clip } from "../clips.js";
+import { clipsOf, SLACK_SECONDS } from "../clips.js";
 import type { Variables } from "../expression.js";
 import { isFilled, type Job, links, word } from "../job.js";
 import { type Family, type Reservation, refuse } from "./family.js";
 import { promptTokens } from "./prompt-tokens.js";
 
-interface Clip {
+interface OmniRequest {
   version: "1.0" | "1.1" | "1.2";
   route: string;
   input: JsonObject;
@@ -41,36 +43,67 @@ export const geminiOmni: Family = {
   },
 };
 
-function reserve({ model, input, mediaSeconds }: Job): Reservation | undefined {
-  const clip = readClip(model, input);
-  checkClip(clip);
-  if (clip.videos.length === 0) return { counts: countTokens(clip, 0, "720p") };
-  if (mediaSeconds === undefined) return undefined;
-
-  const longest =
-    { edit: clip.version === "1.2" ? 15 : 10, extend: 30, upscale: 15 }[clip.route] ?? 10;
-  if (mediaSeconds > longest)
-    refuse(
-      "video_urls",
-      `This model takes at most ${longest} s of video; media_seconds is ${mediaSeconds}.`,
-    );
-  const seconds = Math.ceil(mediaSeconds);
-  if (clip.version === "1.0") return { counts: countTokens(clip, seconds, "720p") };
-
-  // The gateway measures the video's resolution. Not knowing it, reserve for the dearest, as it does when it cannot.
-  const sources = Object.keys(
-    (clip.route === "upscale" && own(UPSCALES, clip.quality ?? "")) || TOKENS_PER_SECOND,
-  );
-  const byInputResolution = sources.map((source): [string, Variables] => [
-    source,
-    countTokens(clip, seconds, source),
-  ]);
-  return { counts: countTokens(clip, seconds, sources.at(-1) ?? "4k"), byInputResolution };
+/** A clip as it is billed: in whole seconds, at one of the four resolutions. */
+interface BilledClip {
+  seconds: number;
+  resolution: string;
 }
 
-function readClip(model: string, input: JsonObject): Clip {
+const UPSCALE_SIZES = ["640x360", "1280x720", "1920x1080"];
+
+function reserve(job: Job): Reservation | undefined {
+  const request = readRequest(job.model, job.input);
+  checkRequest(request);
+  const { version, route, quality, videos } = request;
+  const given = clipsOf(job);
+  const clips = videos.flatMap(
+    (video) => given.find(({ link }) => link.trim() === video.trim()) ?? [],
+  );
+  if (clips.some(({ seconds }) => seconds === undefined)) return undefined;
+  for (const clip of clips) checkClip(request, clip);
+
+  const countAt = (unmeasured: string): Variables =>
+    countTokens(
+      request,
+      clips.map((clip) => ({
+        seconds: Math.ceil(clip.seconds ?? 0),
+        resolution: resolutionOf(clip) ?? unmeasured,
+      })),
+    );
+  if (version === "1.0" || clips.every(resolutionOf)) return { counts: countAt("720p") };
+  // The gateway measures each video. Where it cannot, it reserves for the dearest resolution.
+  const sources = Object.keys(
+    (route === "upscale" && own(UPSCALES, quality ?? "")) || TOKENS_PER_SECOND,
+  );
+  const byInputResolution = sources.map((source): [string, Variables] => [source, countAt(source)]);
+  return { counts: countAt(sources.at(-1) ?? "4k"), byInputResolution };
+}
+
+function resolutionOf({ width, height }: Clip): string | undefined {
+  if (!width || !height) return undefined;
+  const lines = [360, 720, 1080].find((most) => Math.min(width, height) <= most);
+  return lines ? `${lines}p` : "4k";
+}
+
+function checkClip({ version, route, quality }: OmniRequest, clip: Clip): void {
+  const { seconds = 0, source, width, height } = clip;
+  const longest = { edit: version === "1.2" ? 15 : 10, extend: 30, upscale: 15 }[route] ?? 10;
+  const told = source === "measured" ? "this one has" : "media_seconds is";
+  if (seconds > longest + (source === "measured" ? SLACK_SECONDS : 0))
+    refuse("video_urls", `This model takes at most ${longest} s of video; ${told} ${seconds}.`);
+  if (route !== "upscale" || !width || !height) return;
+  if (!UPSCALE_SIZES.includes(`${Math.max(width, height)}x${Math.min(width, height)}`))
+    refuse(
+      "video_urls",
+      `Must be ${UPSCALE_SIZES.join(", ")} or the same upright, not ${width}x${height}.`,
+    );
+  if (!own(own(UPSCALES, quality ?? ""), resolutionOf(clip) ?? ""))
+    refuse("quality", `A ${resolutionOf(clip)} video cannot be upscaled to ${quality}.`);
+}
+
+function readRequest(model: string, input: JsonObject): OmniRequest {
   const [, named = "1.0", generation, change] = ID.exec(model) ?? [];
-  const version = named as Clip["version"];
+  const version = named as OmniRequest["version"];
   const gather = (...groups: unknown[][]): string[] => {
     if (version === "1.0") return links(...groups.flat());
     const found = groups.map((fields) =>
@@ -98,10 +131,10 @@ function readClip(model: string, input: JsonObject): Clip {
 }
 
 function countTokens(
-  { version, route, input, images, videos, quality, duration }: Clip,
-  seconds: number,
-  source: string,
+  { version, route, input, images, quality, duration }: OmniRequest,
+  clips: BilledClip[],
 ): Variables {
+  const { seconds = 0, resolution: source = "720p" } = clips[0] ?? {};
   if (route === "upscale")
     return { video_output_tokens: (own(UPSCALES, quality ?? "")?.[source] ?? 0) * seconds };
   const rate = (resolution: string): number => TOKENS_PER_SECOND[resolution] ?? 0;
@@ -110,18 +143,27 @@ function countTokens(
   const longest = version === "1.2" && route !== "extend" ? 15 : 10;
   const editSeconds = version === "1.0" ? 10 : seconds;
   const outputSeconds = route === "edit" ? editSeconds : Math.min(Math.max(duration, 3), longest);
-  const inputRate = version === "1.0" ? 5760 : Math.max(rate(source), outputRate);
+  const inputRate = ({ resolution }: BilledClip): number =>
+    version === "1.0" ? 5760 : Math.max(rate(resolution), outputRate);
   return {
     video_output_tokens: outputRate * outputSeconds,
     input_tokens:
       promptTokens(input.prompt, "omni") +
       TOKENS_PER_IMAGE * images.length +
-      videos.length * seconds * inputRate,
+      clips.reduce((sum, clip) => sum + clip.seconds * inputRate(clip), 0),
     other_output_tokens: 1000,
   };
 }
 
-function checkClip({ version, route, input, images, videos, quality, duration }: Clip): void {
+function checkRequest({
+  version,
+  route,
+  input,
+  images,
+  videos,
+  quality,
+  duration,
+}: OmniRequest): void {
   const first = version === "1.0";
   const many = Number.POSITIVE_INFINITY;
   const counts: Record<

@@ -1,0 +1,109 @@
+import type { CatalogCall } from "../catalog/context.js";
+import { exampleInput, sample } from "../catalog/example.js";
+import { isGiven } from "../catalog/input-rules.js";
+import type { ModelReference } from "../catalog/reference.js";
+import { identify, readAliases } from "../catalog/resolve-model.js";
+import { validateInput } from "../catalog/validate.js";
+import type { JsonObject } from "../core/json.js";
+import { own } from "../core/json.js";
+import type { ModelRequest } from "./check-request.js";
+import type { Estimate } from "./engine/estimate.js";
+import { inputsOf } from "./engine/order.js";
+import { estimateRequest } from "./price-request.js";
+
+/** The price of an input that is still being filled in. It has no quote, since it cannot be sent. */
+export type DraftEstimate = Estimate extends infer E
+  ? E extends unknown
+    ? Omit<E, "pricing_quote"> & {
+        /** There is nothing to approve. */
+        pricing_quote?: undefined;
+        /** The fields that were missing, and were priced as if they were given. */
+        assumed: string[];
+      }
+    : never
+  : never;
+
+/** Two prompts to try, which show whether the price depends on the prompt. */
+const SHORT_PROMPT = "A paper lighthouse on a calm sea";
+const LONG_PROMPT = "a paper lighthouse on a calm sea ".repeat(15);
+
+export async function estimateIncomplete(
+  call: CatalogCall,
+  request: ModelRequest,
+): Promise<DraftEstimate> {
+  const reference =
+    identify(call, request.model).reference ??
+    identify(call, request.model, (await readAliases(call)).entries).reference;
+  const assumed = new Set<string>();
+  const priceWith = (prompt: string): Promise<Estimate> => {
+    const inputs = inputsOf(request).map((input) =>
+      reference ? fillIn(reference, input, prompt, assumed) : input,
+    );
+    return estimateRequest(
+      call,
+      request.inputs ? { ...request, inputs } : { ...request, input: inputs[0] },
+    );
+  };
+  const short = await priceWith(SHORT_PROMPT);
+  const { pricing_quote: _quote, effective_input: _input, ...estimate } = short;
+  const notes = [...assumed].map((name) =>
+    isText(name)
+      ? `${name} is missing, so a short one was assumed.`
+      : `${name} is missing, so one file was assumed.`,
+  );
+  const draft = { ...estimate, assumed: [...assumed], warnings: [...estimate.warnings, ...notes] };
+  const texts = [...assumed].filter(isText);
+  if (texts.length === 0 || !dependsOnText(short, await priceWith(LONG_PROMPT)))
+    return draft as DraftEstimate;
+  const { model, price_scope, warnings } = estimate;
+  return {
+    status: "needs_input",
+    total: null,
+    total_known: false,
+    missing_usage: texts,
+    usage_help: Object.fromEntries(texts.map((name) => [name, "The price depends on its length."])),
+    assumed: draft.assumed,
+    model,
+    price_scope,
+    warnings,
+  };
+}
+
+/** A reference price is approximate anyway, so there only a prompt that doubles it counts. */
+function dependsOnText(short: Estimate, long: Estimate): boolean {
+  const [less, more] = [short, long].map(({ pricing_quote }) =>
+    Number(pricing_quote?.total_uc ?? 0),
+  ) as [number, number];
+  return short.status === "token_billed" ? more > less * 2 : more !== less;
+}
+
+function isText(name: string): boolean {
+  return /^(prompt|text|lyrics)$/.test(name);
+}
+
+function fillIn(
+  reference: ModelReference,
+  given: JsonObject,
+  text: string,
+  assumed: Set<string>,
+): JsonObject {
+  const { params } = reference;
+  const isFillable = (name: string): boolean =>
+    isText(name) || own(params, name)?.reference !== undefined;
+  const input = Object.fromEntries(
+    Object.entries(given).filter(
+      ([name, value]) => !isFillable(name) || (value !== null && isGiven(value)),
+    ),
+  );
+  const fill = (name: string): void => {
+    const schema = own(params, name);
+    if (!schema || !isFillable(name) || input[name] !== undefined) return;
+    input[name] = isText(name) ? text.slice(0, schema.maxLength) : sample(schema, name);
+    assumed.add(name);
+  };
+  fill("prompt");
+  for (const { path } of validateInput(reference, input)) fill(path);
+  const hasFile = Object.keys(input).some((name) => own(params, name)?.reference);
+  if (!hasFile) for (const name of Object.keys(exampleInput(reference))) fill(name);
+  return input;
+}
