@@ -2,19 +2,27 @@ import * as z from "zod/mini";
 import { Account } from "./account/account.js";
 import type { ModelReference } from "./catalog/reference.js";
 import { loadReferences, referenceSchema } from "./catalog/references.js";
-import { integer, parseArguments, text } from "./core/arguments.js";
+import type { Budget } from "./core/amounts.js";
+import { integer, parseArguments, text, withMethods } from "./core/arguments.js";
 import type { Clock } from "./core/clock.js";
 import { systemClock } from "./core/clock.js";
+import type { EvoLinkEvent } from "./core/events.js";
 import { Files } from "./files/files.js";
 import type { Probe } from "./files/probe.js";
+import type { Store } from "./files/store-result.js";
 import { Cache } from "./http/cache.js";
 import { callback, milliseconds } from "./http/call.js";
 import type { Credential, Fetch } from "./http/connection.js";
 import { toBaseUrl } from "./http/urls.js";
 import { Models } from "./models/models.js";
+import { Budgets } from "./orders/budgets.js";
+import { Orders } from "./orders/orders.js";
+import { syncBudget } from "./orders/sync.js";
 import { Pricing } from "./pricing/pricing.js";
 import type { ClientContext } from "./purchase/context.js";
 import type { Journal } from "./purchase/journal/journal.js";
+import { budgetsSchema } from "./purchase/orders/budget.js";
+import { requireOrderStore } from "./purchase/orders/order-store.js";
 import { Tasks } from "./tasks/tasks.js";
 
 /** How to set up a client. All of it is optional. */
@@ -37,20 +45,20 @@ export interface EvoLinkOptions {
   requestTimeoutMs?: number;
   /** Retries after a transient failure. With 0, a submit is exactly one POST. Default: 2. */
   maxRetries?: number;
-  /** Remembers paid requests across crashes and processes. With one, `client_request_id` is required. */
+  /** Remembers paid requests across crashes and processes. With any but `memoryJournal()`, `client_request_id` is required. */
   journal?: Journal;
   /** References to add to the bundled ones, or to replace them by id. */
   references?: readonly ModelReference[];
+  /** Budgets for every paid call. They need `memoryJournal()` or `sqlJournal()`. */
+  budgets?: readonly Budget[];
+  /** Keeps the results of completed tasks, whose own links expire. Its URL becomes `stored_url`. */
+  store?: Store;
+  /** Called as things happen, for logs and traces. What it throws changes nothing. */
+  onEvent?: (event: EvoLinkEvent) => unknown;
   /** From `createProbe` in `evolink-sdk/media`. With it, requests are priced and checked from their files. */
   probe?: Probe;
   /** The time and the pauses. In tests, `sandbox.clock` makes pauses take no real time. */
   clock?: Clock;
-}
-
-function withMethods(...names: string[]): z.ZodMiniType {
-  const hasAll = (value: unknown): boolean =>
-    names.every((name) => typeof Object(value)[name] === "function");
-  return z.optional(z.custom(hasAll, `Expected ${names.join(" and ")}`));
 }
 
 const optionsSchema = z.strictObject({
@@ -66,6 +74,9 @@ const optionsSchema = z.strictObject({
   filesBaseUrl: z.optional(z.string()),
   fetch: callback,
   probe: callback,
+  budgets: budgetsSchema,
+  store: callback,
+  onEvent: callback,
   headers: z.optional(
     z.record(
       z.string().check(z.regex(/^[\w!#$%&'*+.^`|~-]+$/)),
@@ -99,6 +110,10 @@ export class EvoLink {
   readonly files: Files;
   /** Balance and usage. */
   readonly account: Account;
+  /** The record of every paid request. */
+  readonly orders: Orders;
+  /** What the budgets have left. */
+  readonly budgets: Budgets;
 
   constructor(options: EvoLinkOptions = {}) {
     const context = createContext(options);
@@ -107,11 +122,14 @@ export class EvoLink {
     this.tasks = new Tasks(context);
     this.files = new Files(context);
     this.account = new Account(context);
+    this.orders = new Orders(context);
+    this.budgets = new Budgets(context);
   }
 }
 
 function createContext(options: EvoLinkOptions): ClientContext {
-  parseArguments(optionsSchema, options);
+  const { budgets = [] } = parseArguments(optionsSchema, options);
+  if (budgets.length > 0) requireOrderStore({ journal: options.journal }, "budgets");
   const {
     accountId,
     credentialType,
@@ -149,6 +167,10 @@ function createContext(options: EvoLinkOptions): ClientContext {
     cache: new Cache(clock),
     clock,
     probe: options.probe,
+    store: options.store,
+    onEvent: options.onEvent,
+    budgets,
+    syncBudget,
     serviceTime: { aheadMs: 0 },
     accountId,
     credentialType,

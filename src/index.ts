@@ -18,6 +18,7 @@ export type {
 } from "./catalog/reference.js";
 export { getModelReference } from "./catalog/references.js";
 export { EvoLink, type EvoLinkOptions } from "./client.js";
+export type { Budget, BudgetStatus, Money } from "./core/amounts.js";
 export type { Clock } from "./core/clock.js";
 export type { ErrorCode, QuoteErrorCode } from "./core/error-codes.js";
 export {
@@ -35,11 +36,13 @@ export {
   QuoteError,
   type RetryAdvice,
 } from "./core/errors.js";
+export type { EvoLinkEvent } from "./core/events.js";
 export type { JsonObject } from "./core/json.js";
-export { formatUsd, type Money, type MoneyUnit, sumMoney, toMoney } from "./core/money.js";
+export { formatUsd, type MoneyUnit, sumMoney, toMoney } from "./core/money.js";
 export type { FileList, FileQuota, Files } from "./files/files.js";
 export type { UploadedFile, UploadReceipt } from "./files/files-host.js";
 export type { MediaInfo, Probe } from "./files/probe.js";
+export type { Store, StoreRequest } from "./files/store-result.js";
 export type { UploadParams, UploadSource } from "./files/upload.js";
 export type { CallOptions, CheckOptions } from "./http/call.js";
 export type { Credential, Fetch } from "./http/connection.js";
@@ -54,6 +57,10 @@ export type {
   SearchResult,
 } from "./models/search.js";
 export type { ModelDetails, ModelSummary, UnitPrice } from "./models/summary.js";
+export type { Budgets } from "./orders/budgets.js";
+export type { Order, OrderState } from "./orders/order.js";
+export type { OrderListParams, OrderPage, Orders } from "./orders/orders.js";
+export type { SyncReport } from "./orders/sync.js";
 export type { CompareParams, Comparison } from "./pricing/compare.js";
 export type { PriceLine } from "./pricing/engine/charge.js";
 export type * from "./pricing/engine/estimate.js";
@@ -72,6 +79,8 @@ export type {
   SubmitOptions,
 } from "./purchase/batch-report.js";
 export type { Journal } from "./purchase/journal/journal.js";
+export { memoryJournal } from "./purchase/orders/memory-journal.js";
+export type { OrderJournal } from "./purchase/orders/order-store.js";
 export type { BatchRequest, GenerationRequest, PaidRequest } from "./purchase/request.js";
 export type { CallbackSource } from "./tasks/callback.js";
 export { errorFromJSON } from "./tasks/error-from-json.js";

@@ -1,13 +1,14 @@
-import { type CallOptions, type Context, runCall } from "../http/call.js";
+import { type CallOptions, runCall } from "../http/call.js";
+import type { ClientContext } from "../purchase/context.js";
 import { type Balance, readBalance } from "./balance.js";
 import { readUsage, type Usage, type UsageParams } from "./usage.js";
 
 /** The account's money. */
 export class Account {
-  readonly #context: Context;
+  readonly #context: ClientContext;
 
   /** @internal */
-  constructor(context: Context) {
+  constructor(context: ClientContext) {
     this.#context = context;
   }
 

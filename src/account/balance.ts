@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
+import type { Money } from "../core/amounts.js";
 import { lenient } from "../core/arguments.js";
 import { isObject, type JsonObject } from "../core/json.js";
-import { creditsOrNull, type Money, toMoney } from "../core/money.js";
+import { creditsOrNull, toMoney } from "../core/money.js";
 import type { Call } from "../http/call.js";
 import { requestJson } from "../http/request.js";
 

@@ -1,8 +1,9 @@
 import * as z from "zod/mini";
+import type { Money } from "../core/amounts.js";
 import { integer, parseArguments } from "../core/arguments.js";
 import { toEvoLinkError } from "../core/errors.js";
-import { type Money, sumMoney } from "../core/money.js";
-import type { Call } from "../http/call.js";
+import { sumMoney } from "../core/money.js";
+import type { ClientCall } from "../purchase/context.js";
 import { type ListParams, listShape, readRows } from "../tasks/list.js";
 import type { Task } from "../tasks/task.js";
 import { toWindow } from "../tasks/time.js";
@@ -64,7 +65,7 @@ export interface Usage {
 const { since, until, model, type } = listShape;
 export const usageShape = { since, until, model, type, max_pages: z._default(integer(1, 20), 5) };
 
-export async function readUsage(call: Call, given: UsageParams): Promise<Usage> {
+export async function readUsage(call: ClientCall, given: UsageParams): Promise<Usage> {
   const { max_pages, ...params } = parseArguments(z.strictObject(usageShape), given);
   const window = toWindow({ ...params, since: params.since ?? "30d" }, call.clock.now());
   const as_of = new Date(call.clock.now()).toISOString();
@@ -90,7 +91,7 @@ export async function readUsage(call: Call, given: UsageParams): Promise<Usage> 
 }
 
 async function scan(
-  call: Call,
+  call: ClientCall,
   filters: Pick<ListParams, "model" | "type">,
   maxPages: number,
 ): Promise<{ rows: Task[]; coverage: Omit<UsageCoverage, "missing_cost_tasks"> }> {

@@ -82,3 +82,10 @@ function pathOf(root: string, steps: PropertyKey[]): string {
   const tail = steps.map((step) => (typeof step === "number" ? `[${step}]` : `.${String(step)}`));
   return (root + tail.join("")).replace(/^\./, "");
 }
+
+/** An optional object that has these methods. */
+export function withMethods(...names: string[]): z.ZodMiniType {
+  const hasAll = (value: unknown): boolean =>
+    names.every((name) => typeof Object(value)[name] === "function");
+  return z.optional(z.custom(hasAll, `Expected ${names.join(" and ")}`));
+}

@@ -7,6 +7,8 @@ export type QuoteErrorCode =
   | "quote_usage_required"
   | "cost_exceeds_cap"
   | "uncheckable_cap"
+  | "budget_exceeded"
+  | "uncheckable_budget"
   | "no_price";
 
 /** The codes that the SDK knows. The service and its models may send others. */

@@ -1,3 +1,4 @@
+import type { BudgetStatus } from "./amounts.js";
 import type { ErrorCode, QuoteErrorCode } from "./error-codes.js";
 import { passesByItself } from "./error-codes.js";
 import { defined } from "./json.js";
@@ -120,6 +121,12 @@ export class QuoteError extends EvoLinkError {
   override name = "QuoteError";
   /** {@inheritDoc ErrorFields.code} */
   declare code: QuoteErrorCode;
+  /** For `budget_exceeded`: the id of the budget that has too little left, and how it stands. */
+  declare budget?: { id: string } & BudgetStatus;
+
+  constructor(message: string, init: ErrorInit & Pick<QuoteError, "budget">) {
+    super(message, init);
+  }
 }
 
 /** The service refused, or gave an answer that cannot be read. */

@@ -1,15 +1,6 @@
 import { Decimal } from "decimal.js";
+import type { Money } from "./amounts.js";
 import { invalid } from "./errors.js";
-
-/** An amount in three units, as decimal strings. 1 USD = 68 credits = 680,000 UC. */
-export interface Money {
-  /** The service's own unit. Exact; use it for arithmetic. */
-  uc: string;
-  /** Exact. */
-  credits: string;
-  /** Rounded half up to 8 decimals. */
-  usd: string;
-}
 
 /** A unit that an amount can be given in. */
 export type MoneyUnit = "uc" | "credits" | "cny" | "usd";

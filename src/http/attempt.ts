@@ -1,5 +1,6 @@
 import { throwIfStopped, withDeadline } from "../core/deadline.js";
 import { ConnectionError, isEvoLinkError, messageOf } from "../core/errors.js";
+import { emit } from "../core/events.js";
 import { isObject, parseJson } from "../core/json.js";
 import { readText } from "./body.js";
 import type { Transport } from "./connection.js";
@@ -54,7 +55,9 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
   return withDeadline(
     transport,
     transport.requestTimeoutMs ?? request.timeoutMs ?? READ_TIMEOUT_MS,
-    async ({ signal }) => {
+    async ({ signal, clock }) => {
+      const startedAt = clock.now();
+      let status: number | null = null;
       try {
         const response = await sendRequest(transport, url, {
           method,
@@ -63,8 +66,9 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
           redirect: "manual",
           signal,
         });
+        status = response.status;
         const date = Date.parse(response.headers.get("date") ?? "");
-        if (date && key) transport.serviceTime.aheadMs = date - transport.clock.now();
+        if (date && key) transport.serviceTime.aheadMs = date - clock.now();
         const text = await readText(response.body, maxBytes, signal);
         return {
           status: response.status,
@@ -75,6 +79,16 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
         };
       } catch (error) {
         throw toConnectionError(error, url, signal, redact);
+      } finally {
+        const milliseconds = clock.now() - startedAt;
+        if (transport.onEvent)
+          emit(transport, {
+            type: "request",
+            method,
+            route: new URL(url).pathname,
+            status,
+            milliseconds,
+          });
       }
     },
   );

@@ -1,6 +1,7 @@
 import type { Clock } from "../core/clock.js";
 import { type Deadline, unlessStopped } from "../core/deadline.js";
 import { EvoLinkError, invalid } from "../core/errors.js";
+import type { Emitter } from "../core/events.js";
 
 /** A `fetch`, as the SDK calls it. */
 export type Fetch = (input: Request | string, init?: RequestInit) => Promise<Response>;
@@ -9,7 +10,7 @@ export type Fetch = (input: Request | string, init?: RequestInit) => Promise<Res
 export type Credential = string | (() => string | undefined | Promise<string | undefined>);
 
 /** How to reach the service. */
-export interface Connection {
+export interface Connection extends Emitter {
   apiKey: Credential | undefined;
   /** The `apiKey` function, in a call that has pinned its answer. */
   unpinnedKey?: Credential;

@@ -1,9 +1,11 @@
 import { type Deadline, sleep } from "../core/deadline.js";
 import { isTransient } from "../core/error-codes.js";
 import { ApiError, toEvoLinkError } from "../core/errors.js";
+import type { Emitter } from "../core/events.js";
+import { emit } from "../core/events.js";
 
 /** The one retry policy. A deadline and a count are all that it needs. */
-export type Retrying = Deadline & { maxRetries: number };
+export type Retrying = Deadline & Emitter & { maxRetries: number };
 
 const FIRST_PAUSE_MS = 500;
 const LONGEST_BACKOFF_MS = 8000;
@@ -33,6 +35,11 @@ export async function withRetries<T>(
       const inTime = pause <= longestPauseMs && transport.clock.now() + pause < transport.endsAt;
       if (retries >= transport.maxRetries || !isTransient(toEvoLinkError(error)) || !inTime)
         throw error;
+      emit(transport, {
+        type: "retry",
+        code: toEvoLinkError(error).code,
+        pause_ms: Math.round(pause),
+      });
       await sleep(pause, transport);
     }
   }

@@ -3,8 +3,9 @@ import { type ReferenceInput, referenceInputs, toJsonSchema } from "../catalog/d
 import { exampleInput } from "../catalog/example.js";
 import type { InputRule, MediaType } from "../catalog/reference.js";
 import { REFERENCES_VERSION } from "../catalog/references.js";
+import type { Money } from "../core/amounts.js";
 import type { JsonObject } from "../core/json.js";
-import { Exact, type Money, parseAmount, toMoney } from "../core/money.js";
+import { Exact, parseAmount, toMoney } from "../core/money.js";
 import { usageHelp } from "../pricing/engine/estimate-order.js";
 import type { Expression } from "../pricing/engine/expression.js";
 import { familyOf } from "../pricing/engine/families/index.js";

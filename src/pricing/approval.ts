@@ -9,7 +9,7 @@ import { hashOrder } from "./engine/quote.js";
 import type { NoPriceCode } from "./engine/unpriceable.js";
 
 /** The largest overrun of a token reservation that the vendor records is 20%. */
-const TOKEN_MARGIN = 1.5;
+export const TOKEN_MARGIN = 1.5;
 
 /** What one item counts for. */
 export type Amount = Pick<JobPrice, "status" | "uc">;

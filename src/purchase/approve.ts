@@ -1,5 +1,7 @@
 import { unknownModel } from "../catalog/resolve-model.js";
 import type { EvoLinkError } from "../core/errors.js";
+import { messageOf } from "../core/errors.js";
+import { emit } from "../core/events.js";
 import { sortedJson } from "../core/json.js";
 import type { InputFiles } from "../files/input-files.js";
 import { createUploader } from "../files/input-files.js";
@@ -11,7 +13,11 @@ import type { PricedOrder } from "../pricing/engine/estimate-order.js";
 import { prepareRequest, priceUnder } from "../pricing/price-request.js";
 import { readRules } from "../pricing/read-rules.js";
 import type { ClientCall } from "./context.js";
+import type { Approved } from "./journal/records.js";
 import type { RequestHistory } from "./journal/request-log.js";
+import type { OrderTerms } from "./orders/holds.js";
+import { checkHoldable, checkRoom, holdFor } from "./orders/holds.js";
+import { requireOrderStore } from "./orders/order-store.js";
 import type { Payload } from "./post.js";
 import type { Item } from "./recall.js";
 import type { ParsedRequest } from "./request.js";
@@ -31,6 +37,7 @@ export interface Approval {
 /** An order that may be sent. */
 export interface ApprovedOrder {
   approval: Approval;
+  terms: OrderTerms;
   /** Uploads the files of an item, and gives what to send. Absent if no item needs it. */
   payloadOf?: (item: Item) => Promise<Payload>;
   /** Throws if the model's rule has changed, and what is left to send no longer passes approval. */
@@ -44,16 +51,24 @@ const CHECK_RULES_MS = 5000;
 /** Checks and prices a request, and refuses it unless it meets the caller's quote and cap. */
 export async function approve(
   call: ClientCall,
+  id: string,
   request: ParsedRequest,
   files: InputFiles,
   items: Item[],
 ): Promise<ApprovedOrder> {
+  const budgets = [...call.budgets, ...(request.budgets ?? [])];
+  const terms = { budgets, metadata: request.metadata };
+  const hasBudgets = budgets.length > 0 && requireOrderStore(call, "budgets");
   if (items.every(({ history }) => history.accepted || recordedPayload(history)))
-    return { approval: toApproval(null, null, []) };
+    return { approval: toApproval(null, null, []), terms };
 
   const { pricing_quote: quote, max_cost_usd: capUsd, skip_estimate: skip = false } = request;
   const account = accountOf(call, await requireKey(call));
-  const prepared = await prepareRequest(call, request, Boolean(!skip || quote || capUsd));
+  const prepared = await prepareRequest(
+    call,
+    request,
+    Boolean(!skip || quote || capUsd || hasBudgets),
+  );
   const { order, failure, unconfirmed } = prepared;
   let { priced, rules } = prepared;
   if (failure && !skip) throw failure;
@@ -67,15 +82,33 @@ export async function approve(
       "If it is a new media model, pass its type: image, video or audio.",
     );
 
-  const terms = { quote, capUsd, skip, account, now: call.clock.now() };
+  const priceTerms = { quote, capUsd, skip, account, now: call.clock.now() };
   const check = (prices: PricedOrder): string | null => {
     const committed = items.map(({ history }) => (history.accepted ?? history.open[0])?.approved);
-    return approvePrice(order, prices, { ...terms, committed });
+    return approvePrice(order, prices, { ...priceTerms, committed });
   };
+  const approvedOf = ({ index, history }: Item): Approved => {
+    const price = priced?.prices[index];
+    const reason =
+      priced?.estimate.status === "no_price" ? priced.estimate.reason : messageOf(failure);
+    if (hasBudgets && history.open.length === 0) checkHoldable(price, reason);
+    return price ? { status: price.status, uc: `${price.uc}` } : null;
+  };
+  const unsent = items.filter(({ history }) => !history.accepted && history.open.length === 0);
+  const toHold = hasBudgets ? unsent.reduce((sum, item) => sum + holdFor(approvedOf(item)), 0) : 0;
   const skipReason = priced ? check(priced) : unpricedReason(failure);
   const estimate = priced?.estimate ?? null;
+  // A batch is refused whole if it cannot fit now. A single request is checked by its hold.
+  if (toHold > 0 && request.inputs) await checkRoom(call, budgets, toHold);
+  emit(call, {
+    type: "approved",
+    client_request_id: id,
+    model,
+    items: items.length,
+    estimate: estimate?.total ?? null,
+  });
   const upload = createUploader(call, files);
-  let [checkedAt, checking] = [terms.now, Promise.resolve()];
+  let [checkedAt, checking] = [priceTerms.now, Promise.resolve()];
   const approveAgain = async (): Promise<void> => {
     // If the same rates cannot be read now, the approval stands.
     const latest =
@@ -89,19 +122,19 @@ export async function approve(
     approval: toApproval(estimate, skipReason, [
       ...(estimate?.warnings ?? [...order.warnings, ...order.notes]),
     ]),
+    terms,
     capUsd,
     approveAgain: () => {
       if (call.clock.now() - checkedAt >= CHECK_RULES_MS)
         [checkedAt, checking] = [call.clock.now(), approveAgain()];
       return checking;
     },
-    payloadOf: async ({ index }) => {
-      const input = await upload(order.jobs[index]?.input ?? {});
-      const price = priced?.prices[index];
+    payloadOf: async (item) => {
+      const input = await upload(order.jobs[item.index]?.input ?? {});
       return {
         type,
         body: sortedJson({ ...input, model, callback_url: request.callback_url }),
-        approved: price ? { status: price.status, uc: `${price.uc}` } : null,
+        approved: approvedOf(item),
       };
     },
   };

@@ -1,5 +1,5 @@
 import { openDeadline, stopError, throwIfStopped } from "../core/deadline.js";
-import { ApiError, EvoLinkError } from "../core/errors.js";
+import { ApiError, EvoLinkError, QuoteError } from "../core/errors.js";
 import { Exact, formatUsd, toMoney } from "../core/money.js";
 import { meaningOf } from "../http/codes.js";
 import type { ApprovedOrder } from "./approve.js";
@@ -10,7 +10,7 @@ import type { ClientCall } from "./context.js";
 import type { Outcome } from "./outcome.js";
 import { isReplayed } from "./outcome.js";
 import type { Item } from "./recall.js";
-import type { Accepted } from "./send.js";
+import type { Accepted } from "./record.js";
 
 const MOST_UNKNOWN_IN_A_ROW = 5;
 /** A batch that meets only 429s gives up after this long. */
@@ -60,6 +60,7 @@ export class BatchControl {
     // Ignore replayed answers and conflicts: they describe an earlier attempt.
     if (isReplayed(error) || (error instanceof ApiError && error.status === 409)) return;
     if (error instanceof ApiError && meaningOf(error).general) this.#stop(error);
+    if (error instanceof QuoteError) this.#stop(error);
     if (isRateLimit(error) && (type === "not_sent" || this.#isDry())) this.#stop(error);
     if (type === "unknown" && ++this.#unknownInARow >= MOST_UNKNOWN_IN_A_ROW) {
       const message = `${MOST_UNKNOWN_IN_A_ROW} outcomes in a row are unknown. ${error.message}`;

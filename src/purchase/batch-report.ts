@@ -1,6 +1,6 @@
+import type { Money } from "../core/amounts.js";
 import type { ErrorCode } from "../core/error-codes.js";
 import type { ErrorJson } from "../core/errors.js";
-import type { Money } from "../core/money.js";
 import type { CheckOptions } from "../http/call.js";
 import type { Approval } from "./approve.js";
 

@@ -1,5 +1,6 @@
 import { throwIfStopped } from "../core/deadline.js";
 import { ApiError, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import { emit } from "../core/events.js";
 import type { Retrying } from "../http/retry.js";
 import { withRetries } from "../http/retry.js";
 
@@ -36,6 +37,7 @@ export async function sendWithRetries<T>(
         // replayed refusal proves that an earlier attempt made no task.
         if (type !== "unknown" || isReplayed(outcome.error)) type = outcome.type;
         if (!isFreeRetry?.(outcome.error)) throw outcome.error;
+        emit(call, { type: "retry", code: outcome.error.code, pause_ms: null });
       }
     });
   } catch (error) {

@@ -8,6 +8,7 @@ import type { Approval } from "./approve.js";
 import { approve } from "./approve.js";
 import type { BatchOptions } from "./batch-report.js";
 import type { ClientCall, ClientContext } from "./context.js";
+import { orderStoreOf } from "./orders/order-store.js";
 import { bindBatch, recall, recallAfterFailure } from "./recall.js";
 import type { ParsedRequest } from "./request.js";
 import {
@@ -55,7 +56,7 @@ export async function purchase(
     // Hashing files takes no part of the start window.
     const startedAt = call.clock.now();
     const items = await recall(call, id, request, report);
-    const order = await approve(call, request, files, items);
+    const order = await approve(call, id, request, files, items);
     order.approval.warnings.push(...unusedOptions(plan));
     const inputs_hash = isBatch ? await bindBatch(call, id, items, request) : "";
     const batch_id = isBatch ? id : undefined;
@@ -83,7 +84,8 @@ export async function openPaidCall(
 export function purchaseIdOf({ journal }: ClientContext, given: unknown): PurchaseId {
   if (given !== undefined)
     return { id: parseArguments(requestIdSchema, given, "client_request_id"), isGenerated: false };
-  if (!journal) return { id: newRequestId(), isGenerated: true };
+  if (!journal || orderStoreOf({ journal })?.isInMemory)
+    return { id: newRequestId(), isGenerated: true };
   throw invalid(
     "client_request_id",
     "Is required with a journal, since a generated id would die with its process.",

@@ -7,6 +7,7 @@ import type { ClientCall } from "./context.js";
 import type { Entry } from "./journal/records.js";
 import type { RequestHistory } from "./journal/request-log.js";
 import { RequestLog } from "./journal/request-log.js";
+import type { BookedOrder } from "./orders/order-book.js";
 import type { ParsedRequest } from "./request.js";
 import { checkItemIds, isGeneratedId, itemIds } from "./request.js";
 import type { StoredReport } from "./resume.js";
@@ -22,6 +23,8 @@ export interface Item {
   isNamed: boolean;
   log: RequestLog;
   history: RequestHistory;
+  /** As this call last saw it, in a journal that keeps orders. */
+  order?: BookedOrder;
 }
 
 /** Stands for the hash of a batch with `item_ids`. */

@@ -3,10 +3,11 @@ import { toMoney } from "../core/money.js";
 import { callBack } from "../http/call.js";
 import type { Approval } from "./approve.js";
 import type { BatchItem, BatchOptions, Submission } from "./batch-report.js";
+import type { BookedOrder } from "./orders/order-book.js";
 import type { Outcome } from "./outcome.js";
 import type { Item } from "./recall.js";
 import { summariseLogs } from "./recall.js";
-import type { Accepted } from "./send.js";
+import type { Accepted } from "./record.js";
 import { verdict, withVerdict } from "./verdict.js";
 
 /** What became of one item, as the calls that are built on `purchase` see it. */
@@ -15,6 +16,7 @@ export interface ItemResult {
   error?: EvoLinkError;
   /** Present if this call learned of the task by sending or recalling it. */
   submission?: Submission;
+  order?: BookedOrder;
   /** The warnings that concern this item alone. */
   warnings: string[];
   /** Those, and the approval's that concern this item or all of them. */
@@ -45,7 +47,12 @@ export async function reportItem(
   const isOwn = (warning: string): boolean =>
     !warning.startsWith("inputs[") || warning.startsWith(`inputs[${item.index}]`);
   const allWarnings = (): string[] => [...approval.warnings.filter(isOwn), ...warnings];
-  const result: ItemResult = { report: { ...ids, state: "accepted" }, warnings, allWarnings };
+  const result: ItemResult = {
+    report: { ...ids, state: "accepted" },
+    warnings,
+    allWarnings,
+    order: item.order,
+  };
   const warn = (error: unknown): number => warnings.push(messageOf(error));
   if (outcome.type === "accepted") {
     const { task_id, replayed, approved, reserved_uc } = outcome.value;

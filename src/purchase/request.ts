@@ -1,6 +1,8 @@
 import * as z from "zod/mini";
 import type { InputOf, ModelId } from "../catalog/input.js";
 import type { MediaType } from "../catalog/reference.js";
+import type { Budget } from "../core/amounts.js";
+import { text } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
 import { hashText, randomId } from "../core/hash.js";
 import { parseAmount } from "../core/money.js";
@@ -9,6 +11,7 @@ import type { PricingQuote } from "../pricing/engine/estimate.js";
 import { inputSchema, inputsSchema, type UsageHints } from "../pricing/engine/order.js";
 import { quoteSchema } from "../pricing/engine/quote.js";
 import { modelRequestShape } from "../pricing/pricing.js";
+import { budgetsSchema } from "./orders/budget.js";
 
 /** What every paid request has, besides its input. */
 export interface PaidRequest<M extends ModelId = ModelId> extends UsageHints {
@@ -27,6 +30,10 @@ export interface PaidRequest<M extends ModelId = ModelId> extends UsageHints {
   skip_estimate?: boolean;
   /** A public HTTPS address that the service calls when the task ends. See `tasks.fromCallback`. */
   callback_url?: string;
+  /** Budgets to hold the price on, besides the client's. At most 20. */
+  budgets?: readonly Budget[];
+  /** Kept with the order, and never sent: up to 16 strings of 512 characters, under names of 64. */
+  metadata?: Readonly<Record<string, string>>;
   /** What the model makes. Needed only for a model that neither the references nor the service's catalog know. */
   type?: MediaType;
 }
@@ -54,13 +61,16 @@ export const requestIdSchema = z
     z.regex(/^(?!\s*$)[^\p{Cc}\p{Surrogate}]{1,200}$/u, "Must be 1 to 200 printable characters"),
   );
 
-function isBudget(value: unknown): boolean {
+/** The id of a request or of an item, which is longer by its own name. */
+export const storedIdSchema = text(1, 301);
+
+function isCap(value: unknown): boolean {
   const amount = parseAmount(value);
   return amount?.gt(0) === true && amount.lte(10_000);
 }
 
-export const budgetSchema = z.pipe(
-  z.custom<number | string>(isBudget, "Must be dollars above 0 and at most 10000, such as 0.05"),
+export const capSchema = z.pipe(
+  z.custom<number | string>(isCap, "Must be dollars above 0 and at most 10000, such as 0.05"),
   z.transform((value) => parseAmount(value)?.toFixed() ?? ""),
 );
 
@@ -69,13 +79,21 @@ const callbackUrl = z.string().check(
   z.refine((url) => !publicUrlFault(url), { error: ({ input }) => publicUrlFault(String(input)) }),
 );
 
+export const metadataSchema = z.optional(
+  z
+    .record(text(1, 64), text(0, 512))
+    .check(z.refine((entries) => Object.keys(entries).length <= 16, "At most 16 entries")),
+);
+
 const paidShape = {
   ...modelRequestShape,
   client_request_id: z.optional(requestIdSchema),
   pricing_quote: z.optional(quoteSchema),
-  max_cost_usd: z.optional(budgetSchema),
+  max_cost_usd: z.optional(capSchema),
   skip_estimate: z.optional(z.boolean()),
   callback_url: z.optional(callbackUrl),
+  budgets: budgetsSchema,
+  metadata: metadataSchema,
 };
 
 export const generationSchema = z.strictObject({ ...paidShape, input: inputSchema });

@@ -6,9 +6,9 @@ import type { BatchOptions, BatchReport } from "./batch-report.js";
 import type { ClientCall } from "./context.js";
 import type { Outcome } from "./outcome.js";
 import type { Item } from "./recall.js";
+import type { Accepted } from "./record.js";
 import type { ItemResult, ReportOptions } from "./report-item.js";
 import { reportItem } from "./report-item.js";
-import type { Accepted } from "./send.js";
 import { send } from "./send.js";
 
 export interface SendOptions extends ReportOptions, BatchOptions {

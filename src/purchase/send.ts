@@ -8,17 +8,17 @@ import { backoffOf } from "./backoff.js";
 import type { BatchControl } from "./batch-control.js";
 import type { ClientCall } from "./context.js";
 import { outwaitAttempt, withHeartbeat } from "./journal/heartbeat.js";
-import type { Acceptance, Approved } from "./journal/records.js";
-import type { RequestHistory } from "./journal/request-log.js";
+import { reconcileOrder, takeHold } from "./orders/holds.js";
+import { orderBookOf } from "./orders/order-book.js";
 import type { Outcome } from "./outcome.js";
-import { isReplayed, sendWithRetries } from "./outcome.js";
-import type { Payload, Receipt } from "./post.js";
+import { sendWithRetries } from "./outcome.js";
+import type { Payload } from "./post.js";
 import { post } from "./post.js";
 import type { Item } from "./recall.js";
 import { readHistory } from "./recall.js";
+import type { Accepted } from "./record.js";
+import { recordAcceptance, recordOutcome } from "./record.js";
 import { checkResend, isTooOld, startTime } from "./resend.js";
-
-export type Accepted = Receipt & { approved: Approved };
 
 /** What the items of one purchase are sent with. */
 export interface Sender extends ApprovedOrder {
@@ -34,7 +34,7 @@ const MOST_CLAIMS = 16;
 /** Gets one request accepted, at most once. It does not throw. */
 export async function send(sender: Sender, item: Item): Promise<Outcome<Accepted>> {
   const { call, batch, payloadOf } = sender;
-  if (item.history.accepted) return replay(item.history.accepted);
+  if (item.history.accepted) return recordAcceptance(call, item, item.history.accepted, true);
   let payload: Payload;
   try {
     // Approval is skipped only when every item has a task or a recorded payload.
@@ -43,16 +43,20 @@ export async function send(sender: Sender, item: Item): Promise<Outcome<Accepted
     return { type: "not_sent", error: toEvoLinkError(error) };
   }
   const retries = batch && call.maxRetries > 0 ? batch.sitsOut : undefined;
-  return sendWithRetries(
+  const outcome = await sendWithRetries(
     { ...call, ...batch?.starting },
     () => sendOnce(sender, item, payload),
     retries,
   );
+  // A hold may have been taken for an attempt that then could not be recorded.
+  const book = outcome.type !== "accepted" && outcome.type !== "unknown" && orderBookOf(call);
+  if (book && item.order) await reconcileOrder(call, book, item.order, 0).catch(() => undefined);
+  return outcome;
 }
 
 /** Records an attempt, sends it, and records its outcome. */
 async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outcome<Accepted>> {
-  const { call, batch } = sender;
+  const { call, batch, terms } = sender;
   const { log, hash: request_hash } = item;
   const key = await requireKey(call);
   const account = accountOf(call, key);
@@ -61,7 +65,7 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
   for (let claims = 0; claims < MOST_CLAIMS; claims++) {
     await awaitRivals(call, item, account);
     const { accepted, open, next: number } = item.history;
-    if (accepted) return replay(accepted);
+    if (accepted) return recordAcceptance(call, item, accepted, true);
     const patience = Math.min(call.clock.now() + LONGEST_BACKOFF_MS, call.endsAt);
     await backoff.turn(batch?.starting ?? call, batch?.windowEndsAt ?? patience);
     await batch?.checkStart(item);
@@ -69,6 +73,7 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
     throwIfStopped(call.signal);
 
     const { type, body, approved } = recordedPayload(item.history) ?? own;
+    await takeHold(call, item, { type, body, approved }, terms);
     const attempt = {
       version: 1,
       request_hash,
@@ -76,6 +81,7 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
       type,
       body,
       approved,
+      metadata: terms.metadata,
       ...startTime(call),
     } as const;
     if (await log.add(`attempt/${number}`, attempt)) {
@@ -83,13 +89,12 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
       const outcome = call.signal.aborted
         ? ({ type: "not_sent", error: stopError(call.signal) } as const)
         : await withHeartbeat(call, log, number, () => post(posting, log.id, key, attempt));
-      if (outcome.type === "accepted") call.cache.noteBought(outcome.value.task_id);
       backoff.observe(
         "error" in outcome ? outcome.error : undefined,
         attempt.started_at,
         call.clock.now(),
       );
-      return record(item, { ...attempt, number }, outcome);
+      return recordOutcome(call, item, { ...attempt, number }, outcome);
     }
     await sleep(20, call);
     item.history = await readHistory(item);
@@ -110,33 +115,4 @@ async function awaitRivals(call: ClientCall, item: Item, account: string): Promi
     if (await outwaitAttempt(call, item.log, latest)) return;
     item.history = await readHistory(item);
   }
-}
-
-async function record(
-  item: Item,
-  attempt: RequestHistory["open"][number],
-  outcome: Outcome<Receipt>,
-): Promise<Outcome<Accepted>> {
-  const { request_hash, approved, number } = attempt;
-  if (outcome.type === "accepted") {
-    const { task_id, reserved_uc } = outcome.value;
-    const accepted = { version: 1, request_hash, task_id, reserved_uc, approved } as const;
-    item.history = { ...item.history, accepted };
-    await item.log.accept(accepted);
-    return { type: "accepted", value: { ...outcome.value, approved } };
-  }
-  const own = { ...attempt, isOwn: true };
-  let open = [...item.history.open, own];
-  if (outcome.type !== "unknown") {
-    const closed = isReplayed(outcome.error) ? open : [own];
-    // If this fails the attempts stay open, which is the safe side.
-    await item.log.close(closed, "refused").catch(() => undefined);
-    open = open.filter((other) => !closed.includes(other));
-  }
-  item.history = { open, next: number + 1 };
-  return outcome;
-}
-
-function replay({ task_id, reserved_uc, approved }: Acceptance): Outcome<Accepted> {
-  return { type: "accepted", value: { task_id, reserved_uc, approved, replayed: true } };
 }

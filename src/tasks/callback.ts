@@ -3,7 +3,7 @@ import { invalid } from "../core/errors.js";
 import { isObject, parseJson } from "../core/json.js";
 import { asBlob } from "../files/media-file.js";
 import { readText } from "../http/body.js";
-import type { Call } from "../http/call.js";
+import type { ClientCall } from "../purchase/context.js";
 import { readTask, taskIdSchema } from "./read.js";
 import type { Task } from "./task.js";
 
@@ -13,14 +13,14 @@ export type CallbackSource = Request | string | Uint8Array | object;
 const MAX_BYTES = 1024 * 1024;
 
 /** Callbacks are unsigned, so only the id is taken from one. */
-export async function confirmCallback(call: Call, source: CallbackSource): Promise<Task> {
+export async function confirmCallback(call: ClientCall, source: CallbackSource): Promise<Task> {
   const body = await readBody(call, source);
   if (!isObject(body) || typeof body.id !== "string")
     throw invalid("callback", "Is not JSON with a task's id.");
   return readTask(call, parseArguments(taskIdSchema, body.id, "callback.id"));
 }
 
-async function readBody(call: Call, source: CallbackSource): Promise<unknown> {
+async function readBody(call: ClientCall, source: CallbackSource): Promise<unknown> {
   const isRequest = isObject(source) && "bodyUsed" in source && typeof source.text === "function";
   if (isRequest && source.bodyUsed)
     throw invalid("callback", "The request's body has been read. Pass that body instead.");

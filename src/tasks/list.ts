@@ -2,9 +2,12 @@ import * as z from "zod/mini";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import { integer, lenient, parseArguments, text } from "../core/arguments.js";
 import { toEvoLinkError } from "../core/errors.js";
-import { type Call, type CallOptions, type Context, openCall } from "../http/call.js";
+import { type CallOptions, openCall } from "../http/call.js";
 import { requestJson, withQuery } from "../http/request.js";
+import type { ClientCall, ClientContext } from "../purchase/context.js";
+import { orderStoreOf } from "../purchase/orders/order-store.js";
 import { readChunk } from "./read.js";
+import { settleTasks } from "./settle.js";
 import { type Task, toTask, wireTaskSchema } from "./task.js";
 import { type TimeInput, type TimeWindow, toWindow } from "./time.js";
 
@@ -84,7 +87,7 @@ export interface Rows {
 
 /** One page as the service lists it: without links or error codes. */
 export async function readRows(
-  call: Call,
+  call: ClientCall,
   { status, type, model }: Filters,
   page: number,
   size: number,
@@ -92,7 +95,11 @@ export async function readRows(
   const url = withQuery(`${call.baseUrl}/v1/tasks`, { page, page_size: size, status, type, model });
   const { data, total, page_size } = await requestJson(call, { url }, pageSchema);
   const listed = data ?? [];
-  const rows = listed.flatMap((row) => (row ? toTask(row) : []));
+  const rows = await settleTasks(
+    call,
+    listed.flatMap((row) => (row ? toTask(row) : [])),
+    "listed",
+  );
   const hasNext = listed.length > 0 && page * (page_size ?? size) < total;
   return {
     rows,
@@ -103,7 +110,7 @@ export async function readRows(
   };
 }
 
-export async function listTasks(call: Call, given: ListParams): Promise<TaskPage> {
+export async function listTasks(call: ClientCall, given: ListParams): Promise<TaskPage> {
   const { page = 1, limit = 20, ...params } = parseArguments(paramsSchema, given);
   const window = toWindow(params, call.clock.now());
   const { rows, malformed, total, page_size, hasNext } = await readRows(call, params, page, limit);
@@ -127,7 +134,7 @@ export async function listTasks(call: Call, given: ListParams): Promise<TaskPage
 
 /** Pages go by offset, so a new task pushes a row onto the next page; each is still yielded once. */
 export async function* iterateTasks(
-  context: Context,
+  context: ClientContext,
   given: ListParams,
   options: CallOptions | undefined,
 ): AsyncGenerator<ListedTask, void> {
@@ -154,7 +161,7 @@ function mayLieIn({ created_at }: Task, { since, until }: TimeWindow): boolean {
 }
 
 async function fillDetails(
-  call: Call,
+  call: ClientCall,
   rows: (Task & { has_results?: unknown })[],
 ): Promise<ListedTask[]> {
   const ids = rows
@@ -163,7 +170,9 @@ async function fillDetails(
     )
     .map(({ id }) => id);
   if (ids.length === 0) return rows;
-  const found = await readChunk(call, ids).catch((error: unknown) => {
+  // Without orders to tell which tasks are this app's, the history of a whole account is not stored.
+  const reading = orderStoreOf(call) ? call : { ...call, store: undefined };
+  const found = await readChunk(reading, ids).catch((error: unknown) => {
     if (toEvoLinkError(error).code === "aborted") throw error;
   });
   return rows.map((row): ListedTask => {

@@ -3,9 +3,10 @@ import * as z from "zod/mini";
 import { lenient } from "../core/arguments.js";
 import { toEvoLinkError, withFields } from "../core/errors.js";
 import { toText } from "../core/json.js";
-import type { Call } from "../http/call.js";
 import { requestJson } from "../http/request.js";
 import { segment } from "../http/urls.js";
+import type { ClientCall } from "../purchase/context.js";
+import { settleTasks } from "./settle.js";
 import { type Task, toTask, wireTaskSchema } from "./task.js";
 
 /** Tasks in the order that they were asked for. */
@@ -23,22 +24,18 @@ const IDS_PER_REQUEST = 50;
 
 const batchSchema = z.object({ data: z.nullable(z.array(z.unknown())) });
 
-export async function readTask(call: Call, id: string): Promise<Task> {
+export async function readTask(call: ClientCall, id: string): Promise<Task> {
   const url = `${call.baseUrl}/v1/tasks/${segment(id, "task_id")}`;
   try {
-    return toTask(
-      await requestJson(
-        call,
-        { url },
-        wireTaskSchema.check(z.refine((task) => task.id === id, "It is another task")),
-      ),
-    );
+    const schema = wireTaskSchema.check(z.refine((task) => task.id === id, "It is another task"));
+    const [task] = await settleTasks(call, [toTask(await requestJson(call, { url }, schema))]);
+    return task as Task;
   } catch (error) {
     throw withFields(toEvoLinkError(error), { task_id: id });
   }
 }
 
-export async function readTasks(call: Call, ids: readonly string[]): Promise<ManyTasks> {
+export async function readTasks(call: ClientCall, ids: readonly string[]): Promise<ManyTasks> {
   const distinct = [...new Set(ids)];
   const found = new Map(
     (await pLimit(4).map(chunk(distinct), (some) => readChunk(call, some))).flatMap((read) => [
@@ -52,7 +49,10 @@ export async function readTasks(call: Call, ids: readonly string[]): Promise<Man
 }
 
 /** One request. An id maps to `null` if its task came back unreadable, and is absent if it did not come back. */
-export async function readChunk(call: Call, task_ids: string[]): Promise<Map<string, Task | null>> {
+export async function readChunk(
+  call: ClientCall,
+  task_ids: string[],
+): Promise<Map<string, Task | null>> {
   const request = {
     method: "POST",
     url: `${call.baseUrl}/v1/tasks/batch`,
@@ -63,7 +63,11 @@ export async function readChunk(call: Call, task_ids: string[]): Promise<Map<str
     const wire = lenient(wireTaskSchema).parse(row);
     return [toText(Object(row).id), wire && toTask(wire)];
   });
-  return new Map(entries);
+  const settled = await settleTasks(
+    call,
+    entries.flatMap(([, task]) => task ?? []),
+  );
+  return new Map([...entries, ...settled.map((task) => [task.id, task] as const)]);
 }
 
 export function chunk<T>(items: T[]): T[][] {

@@ -2,13 +2,14 @@ import * as z from "zod/mini";
 import { identify, readAliases } from "../catalog/resolve-model.js";
 import { parseArguments } from "../core/arguments.js";
 import { invalid, toEvoLinkError } from "../core/errors.js";
-import { parseJson } from "../core/json.js";
 import { recordedPayload } from "../purchase/approve.js";
 import type { ClientCall } from "../purchase/context.js";
 import { RequestLog } from "../purchase/journal/request-log.js";
+import { modelOf, reconcileOrder } from "../purchase/orders/holds.js";
+import { orderBookOf } from "../purchase/orders/order-book.js";
 import type { Payload } from "../purchase/post.js";
 import { summariseLogs } from "../purchase/recall.js";
-import { requestIdSchema } from "../purchase/request.js";
+import { storedIdSchema } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
 import { readTask, taskIdSchema } from "./read.js";
 import type { Task } from "./task.js";
@@ -28,9 +29,12 @@ export async function resolveRequest(
 ): Promise<void> {
   const resolution = parseArguments(resolutionSchema, given, "resolution");
   if (!call.journal) throw invalid("journal", "tasks.resolve needs a client with a journal.");
-  const log = new RequestLog(call, parseArguments(requestIdSchema, id, "client_request_id"));
+  const log = new RequestLog(call, parseArguments(storedIdSchema, id, "client_request_id"));
   try {
     await record(call, log, "task_id" in resolution ? resolution.task_id : undefined);
+    const book = orderBookOf(call);
+    const order = await book?.get(id);
+    if (book && order) await reconcileOrder(call, book, order, 0);
   } catch (thrown) {
     const failure = { type: "not_sent", error: toEvoLinkError(thrown) } as const;
     throw withVerdict(failure, await summariseLogs([log]), { client_request_id: id });
@@ -60,7 +64,7 @@ async function record(
 
 async function checkModel(call: ClientCall, task: Task, sent: Payload | undefined): Promise<void> {
   if (!sent || !task.model) return;
-  const model = String(Object(parseJson(sent.body)).model);
+  const model = modelOf(sent.body) ?? "";
   const { entries } = task.model === model ? { entries: [] } : await readAliases(call);
   const nameOf = (name: string): string =>
     identify(call, name, entries)

@@ -3,10 +3,12 @@ import type { ErrorJson } from "../core/errors.js";
 import { toEvoLinkError } from "../core/errors.js";
 import type { BatchOptions } from "../purchase/batch-report.js";
 import type { ClientContext } from "../purchase/context.js";
+import type { BookedOrder } from "../purchase/orders/order-book.js";
 import { openPaidCall } from "../purchase/purchase.js";
 import type { ItemResult } from "../purchase/report-item.js";
 import type { BatchRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
+import { recallTask } from "./settle.js";
 import { planBatch, submitBatch } from "./submit.js";
 import type { Task } from "./task.js";
 import { TaskFailedError } from "./task-errors.js";
@@ -41,6 +43,8 @@ export async function* runBatch(
   const watcher = new Watcher(call, options);
   const accepted = new Map<string, ItemResult>();
   const ready: BatchResult[] = [];
+  /** Orders that hold their ended task, which need no request. */
+  const recalled: BookedOrder[] = [];
   let wake = (): void => undefined;
   const onResult = (result: ItemResult): void => {
     const { index, task_id, error } = result.report;
@@ -48,11 +52,20 @@ export async function* runBatch(
     if (error) ready.push({ index, error, batch_id, warnings: result.allWarnings() });
     if (!task_id) return;
     accepted.set(task_id, result);
-    watcher.add(task_id, true);
+    if (result.order?.task) recalled.push(result.order);
+    else watcher.add(task_id, true);
   };
-  const toResult = ({ id: task_id, task, error }: Watched): BatchResult => {
+  const toResult = ({
+    id: task_id,
+    task,
+    error,
+  }: Pick<Watched, "id" | "task" | "error">): BatchResult => {
     const { report, allWarnings } = accepted.get(task_id) as ItemResult;
-    const common = { index: report.index, batch_id, warnings: allWarnings() };
+    const common = {
+      index: report.index,
+      batch_id,
+      warnings: [...allWarnings(), ...(task?.warnings ?? [])],
+    };
     if (task?.status === "completed") return { ...common, task };
     const ending = { type: "accepted", error: error ?? new TaskFailedError(task as Task) } as const;
     const ids = { client_request_id: report.client_request_id, batch_id };
@@ -68,10 +81,14 @@ export async function* runBatch(
   });
 
   try {
-    while (isSubmitting || !watcher.isEmpty || ready.length > 0) {
+    while (isSubmitting || !watcher.isEmpty || ready.length + recalled.length > 0) {
       yield* ready.splice(0);
+      for (const order of recalled.splice(0)) {
+        const task = (await recallTask(call, order)) as Task;
+        yield toResult({ id: task.id, task });
+      }
       if (!watcher.isEmpty) yield* (await watcher.round()).map(toResult);
-      else if (isSubmitting && ready.length === 0)
+      else if (isSubmitting && ready.length + recalled.length === 0)
         await new Promise<void>((resolve) => {
           wake = resolve;
         });

@@ -7,8 +7,10 @@ import type { ClientCall } from "../purchase/context.js";
 import type { PurchasePlan } from "../purchase/purchase.js";
 import type { GenerationRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
+import { recallTask } from "./settle.js";
 import { submitOne } from "./submit.js";
 import type { Task } from "./task.js";
+import { TaskFailedError } from "./task-errors.js";
 import { waitForTask } from "./wait.js";
 import type { WaitOptions } from "./watcher.js";
 
@@ -31,11 +33,13 @@ export async function runGeneration(
 ): Promise<PurchasedTask> {
   // Here a callback that throws is an error, so it is not left to the purchase.
   const { onSubmit, ...options } = plan.options as RunOptions;
-  const submission = await submitOne(call, request, { ...plan, options });
+  const { submission, order } = await submitOne(call, request, { ...plan, options });
   const { task_id, client_request_id, warnings } = submission;
   try {
     await unlessStopped(callBack("onSubmit", onSubmit, submission), call.signal);
-    return { ...(await waitForTask(call, task_id, options)), warnings };
+    const task = (await recallTask(call, order)) ?? (await waitForTask(call, task_id, options));
+    if (task.status !== "completed") throw new TaskFailedError(task);
+    return { ...task, warnings: [...warnings, ...(task.warnings ?? [])] };
   } catch (error) {
     const ending = { type: "accepted", error: toEvoLinkError(error) } as const;
     throw withVerdict(ending, { ...plan, task_id }, { client_request_id });

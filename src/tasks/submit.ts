@@ -5,6 +5,7 @@ import type {
   SubmitOptions,
 } from "../purchase/batch-report.js";
 import type { ClientCall, ClientContext } from "../purchase/context.js";
+import type { BookedOrder } from "../purchase/orders/order-book.js";
 import type { PurchasePlan } from "../purchase/purchase.js";
 import { openPaidCall, purchase, purchaseIdOf } from "../purchase/purchase.js";
 import type { ItemResult } from "../purchase/report-item.js";
@@ -36,11 +37,11 @@ export async function submitOne(
   call: ClientCall,
   request: GenerationRequest,
   plan: PurchasePlan,
-): Promise<Submission> {
+): Promise<{ submission: Submission; order?: BookedOrder }> {
   const { results, approval } = await purchase(call, request, plan);
-  const [{ submission, error }] = results as [ItemResult];
+  const [{ submission, error, order }] = results as [ItemResult];
   if (!submission) throw error;
-  return { ...submission, ...approval };
+  return { submission: { ...submission, ...approval }, order };
 }
 
 /** If it throws, this call has sent nothing. */

@@ -1,7 +1,8 @@
 import * as z from "zod/mini";
+import type { Money } from "../core/amounts.js";
 import { lenient } from "../core/arguments.js";
 import { isObject, type JsonObject, toText } from "../core/json.js";
-import { creditsOrNull, type Money, parseAmount } from "../core/money.js";
+import { creditsOrNull, parseAmount } from "../core/money.js";
 import { typeOfName } from "../files/media-file.js";
 import { parseUrl } from "../http/urls.js";
 
@@ -11,6 +12,8 @@ export interface TaskResult {
   url: string;
   /** `image`, `video` or `audio`; `file` if nothing tells. */
   kind: string;
+  /** Where your `store` function has put it. */
+  stored_url?: string;
   /** What the service says of it, such as a song's `title`. */
   [detail: string]: unknown;
 }
@@ -49,6 +52,8 @@ export interface Task {
   usage?: Record<string, number>;
   /** The input video's length in seconds, as the service measured it. Only where it reports one. */
   video_duration?: number;
+  /** What went wrong in settling its order or storing its results, if anything. */
+  warnings?: string[];
 }
 
 const number = lenient(z.number());

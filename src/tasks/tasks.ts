@@ -44,7 +44,7 @@ export class Tasks {
     options?: SubmitOptions,
   ): Promise<Submission> {
     const plan = planSingle(this.#context, request, options);
-    return runPaidCall(this.#context, request, plan, submitOne);
+    return (await runPaidCall(this.#context, request, plan, submitOne)).submission;
   }
 
   /** **Paid.** Submits, then waits for the completed task. */

@@ -26,6 +26,10 @@ export function toWindow(
 }
 
 function toSeconds(value: unknown, path: string, now: number): number {
+  return Math.floor(toMilliseconds(value, path, now) / 1000);
+}
+
+export function toMilliseconds(value: unknown, path: string, now: number): number {
   const seconds =
     value instanceof Date ? value.getTime() / 1000 : fromText(String(value).trim(), now);
   if (seconds >= LATEST_SECONDS)
@@ -35,7 +39,7 @@ function toSeconds(value: unknown, path: string, now: number): number {
       path,
       "Must be a Date, an ISO 8601 time, Unix seconds, or an age such as 30m, 2h or 7d.",
     );
-  return Math.floor(seconds);
+  return Math.round(seconds * 1000);
 }
 
 function fromText(text: string, now: number): number {

@@ -1,5 +1,5 @@
 import { type EvoLinkError, toEvoLinkError, withFields } from "../core/errors.js";
-import type { Call } from "../http/call.js";
+import type { ClientCall } from "../purchase/context.js";
 import { verdict } from "../purchase/verdict.js";
 import type { Task } from "./task.js";
 import { TaskFailedError, WaitTimeoutError } from "./task-errors.js";
@@ -8,7 +8,7 @@ import { Watcher } from "./watcher.js";
 
 /** A wait is a watch of one task, which must complete. */
 export async function waitForTask(
-  call: Call,
+  call: ClientCall,
   id: string,
   options: WaitOptions = {},
 ): Promise<Task> {
@@ -20,7 +20,7 @@ export async function waitForTask(
 
 /** Yields each task as it ends. One that cannot be followed holds up no other: its error comes last. */
 export async function* watchTasks(
-  call: Call,
+  call: ClientCall,
   ids: readonly string[],
   options: WaitOptions = {},
 ): AsyncGenerator<Task, void> {

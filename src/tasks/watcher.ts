@@ -8,13 +8,16 @@ import {
 } from "../core/deadline.js";
 import { isTransient } from "../core/error-codes.js";
 import { ApiError, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
-import type { Call, CallOptions } from "../http/call.js";
+import type { CallOptions } from "../http/call.js";
 import { callBack } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
 import { retryAfterMs } from "../http/retry.js";
+import type { ClientCall } from "../purchase/context.js";
+import { orderStoreOf } from "../purchase/orders/order-store.js";
 import type { Followed } from "./pacing.js";
 import { defaultEnd, lateness, nextPauseMs, observe } from "./pacing.js";
 import { chunk, readChunk, readTask } from "./read.js";
+import { emitEnded } from "./settle.js";
 import type { Task } from "./task.js";
 import { hasEnded } from "./task.js";
 import { WaitTimeoutError } from "./task-errors.js";
@@ -49,12 +52,12 @@ export class Watcher {
   /** Those that were read longest ago come first, so that all get their turn under a rate limit. */
   readonly #watched = new Map<string, Watched>();
   readonly #options: WaitOptions;
-  #call: Call;
+  #call: ClientCall;
   #nextRoundAt = 0;
   /** After a 429, nothing is read until the round has ended and this time has come. */
   #pausedUntil: number | undefined;
 
-  constructor(call: Call, options: WaitOptions) {
+  constructor(call: ClientCall, options: WaitOptions) {
     this.#call = { ...call, maxRetries: 0 };
     this.#options = options;
   }
@@ -112,7 +115,7 @@ export class Watcher {
     this.#nextRoundAt = this.isEmpty ? 0 : next;
   }
 
-  async #readAll(call: Call): Promise<void> {
+  async #readAll(call: ClientCall): Promise<void> {
     throwIfStopped(call.signal);
     if (call.clock.now() >= (this.#pausedUntil ?? 0)) this.#pausedUntil = undefined;
     const all = [...this.#watched.values()];
@@ -124,7 +127,7 @@ export class Watcher {
   }
 
   /** Returns the tasks that the answer left out. */
-  async #readTogether(call: Call, some: Watched[]): Promise<Watched[]> {
+  async #readTogether(call: ClientCall, some: Watched[]): Promise<Watched[]> {
     const ids = some.map(({ id }) => id);
     const found = await this.#tryRead(some, () => readChunk(call, ids));
     if (!found) return [];
@@ -133,7 +136,7 @@ export class Watcher {
   }
 
   /** A batch read may not make the service ask the provider. Tries a few alone, and more if that helps. */
-  async #readOverdue(call: Call): Promise<void> {
+  async #readOverdue(call: ClientCall): Promise<void> {
     const now = call.clock.now();
     const due = [...this.#watched.values()].filter(
       (watched) =>
@@ -147,7 +150,7 @@ export class Watcher {
     }
   }
 
-  async #readAlone(call: Call, watched: Watched): Promise<void> {
+  async #readAlone(call: ClientCall, watched: Watched): Promise<void> {
     watched.readAloneAt = call.clock.now();
     await this.#see(
       call,
@@ -156,10 +159,12 @@ export class Watcher {
     );
   }
 
-  async #see(call: Call, watched: Watched, task: Task | null | undefined): Promise<void> {
+  async #see(call: ClientCall, watched: Watched, task: Task | null | undefined): Promise<void> {
     if (!task) return;
     observe(watched, task);
     Object.assign(watched, { exists: true, failure: undefined, refusedSince: undefined });
+    // With orders, it is their settling that tells of an end.
+    if (hasEnded(task) && !orderStoreOf(call)) emitEnded(call, task, null);
     if (!hasEnded(task) && this.#watched.delete(watched.id)) this.#watched.set(watched.id, watched);
     await unlessStopped(callBack("onProgress", this.#options.onProgress, task), call.signal);
   }

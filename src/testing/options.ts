@@ -1,5 +1,5 @@
+import type { Money } from "../core/amounts.js";
 import type { JsonObject } from "../core/json.js";
-import type { Money } from "../core/money.js";
 
 /**
  * Something to go wrong. With `…_before` the service never sees the request; with `…_after` it has done the work.

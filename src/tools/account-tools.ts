@@ -2,9 +2,10 @@ import * as z from "zod/mini";
 import type { Balance } from "../account/balance.js";
 import { usageShape } from "../account/usage.js";
 import type { EvoLink } from "../client.js";
+import type { Money } from "../core/amounts.js";
 import { text } from "../core/arguments.js";
 import type { JsonObject } from "../core/json.js";
-import { formatUsd, type Money } from "../core/money.js";
+import { formatUsd } from "../core/money.js";
 import { defineTool, reply, type Tool } from "./tool.js";
 
 export const timeShape = { since: z.optional(text(1, 40)), until: z.optional(text(1, 40)) };

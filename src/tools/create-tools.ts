@@ -2,7 +2,7 @@ import * as z from "zod/mini";
 import type { EvoLink } from "../client.js";
 import { parseArguments } from "../core/arguments.js";
 import { callback } from "../http/call.js";
-import { budgetSchema } from "../purchase/request.js";
+import { capSchema } from "../purchase/request.js";
 import { accountTools } from "./account-tools.js";
 import { generateTools } from "./generate-tools.js";
 import { modelTools } from "./model-tools.js";
@@ -26,7 +26,7 @@ export interface ToolOptions {
 
 const optionsSchema = z.strictObject({
   requireQuote: z._default(z.boolean(), false),
-  maxCostUsd: z.optional(budgetSchema),
+  maxCostUsd: z.optional(capSchema),
   relay: z.optional(z.object({ prepare: callback.def.innerType })),
   openFile: callback,
 });

@@ -1,5 +1,5 @@
+import type { Money } from "../../core/amounts.js";
 import type { JsonObject } from "../../core/json.js";
-import type { Money } from "../../core/money.js";
 import type { PriceLine } from "./charge.js";
 import type { Variables } from "./expression.js";
 import type { PriceScope } from "./rule.js";

@@ -9,7 +9,9 @@
  *
  * @module evolink-sdk/pricing
  */
-export { formatUsd, type Money, type MoneyUnit, sumMoney, toMoney } from "../../core/money.js";
+
+export type { Money } from "../../core/amounts.js";
+export { formatUsd, type MoneyUnit, sumMoney, toMoney } from "../../core/money.js";
 export type { PriceLine } from "./charge.js";
 export type * from "./estimate.js";
 export { type CostOptions, type CostRequest, estimateCost } from "./estimate-cost.js";

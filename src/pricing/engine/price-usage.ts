@@ -1,6 +1,7 @@
+import type { Money } from "../../core/amounts.js";
 import { unknownName } from "../../core/arguments.js";
 import { InvalidInputError } from "../../core/errors.js";
-import { type Money, toMoney } from "../../core/money.js";
+import { toMoney } from "../../core/money.js";
 import { chargeRule, type PriceLine, variablesOf } from "./charge.js";
 import type { Scalar, Variables } from "./expression.js";
 import { declared, faultOf } from "./parameters.js";

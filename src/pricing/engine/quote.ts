@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import type { Money } from "../../core/amounts.js";
 import { hashJson } from "../../core/hash.js";
-import type { Money } from "../../core/money.js";
 import type { PricingQuote } from "./estimate.js";
 import { plainText } from "./fraction.js";
 import type { Order } from "./order.js";

@@ -1,4 +1,4 @@
-import type { Money } from "../../core/money.js";
+import type { Money } from "../../core/amounts.js";
 import type { Expression, Scalar } from "./expression.js";
 
 /** Whose rates a price is at: the account's own, or the public ones. */

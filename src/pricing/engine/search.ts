@@ -1,6 +1,7 @@
+import type { Money } from "../../core/amounts.js";
 import { invalid } from "../../core/errors.js";
 import { isObject, type JsonObject, own } from "../../core/json.js";
-import { type Money, toMoney } from "../../core/money.js";
+import { toMoney } from "../../core/money.js";
 import type { Variables } from "./expression.js";
 import { type Job, modelParams } from "./job.js";
 import type { PricingRule } from "./rule.js";

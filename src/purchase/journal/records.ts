@@ -34,9 +34,15 @@ const acceptance = z.object({
 const ENTRIES = {
   /** Written before a POST. It is open until it has an outcome, or the request is accepted. */
   attempt: z.union([
-    z.object({ ...attempt, version, type: z.enum(MEDIA_TYPES), body: z.string() }),
-    // An attempt that only a batch report knew of. It has no body, and may have no account.
-    z.object({ ...attempt, version: z.literal(2) }),
+    z.object({
+      ...attempt,
+      version,
+      type: z.enum(MEDIA_TYPES),
+      body: z.string(),
+      metadata: z.optional(z.record(z.string(), z.string())),
+    }),
+    // One without a body: only a batch report knew of it, or it is void and merely takes the number.
+    z.object({ ...attempt, version: z.literal(2), is_void: z.optional(z.boolean()) }),
   ]),
   /** Closes an attempt that made no task. */
   outcome: z.object({ version, state: z.enum(["refused", "abandoned"]) }),
@@ -58,9 +64,12 @@ export type Approved = z.output<typeof approvedSchema>;
 export type Attempt = Entry<"attempt">;
 export type Acceptance = Entry<"accepted">;
 
-/** A record that cannot be read is an error, and never taken for absent. */
 export function parseEntry(name: EntryName, key: string, stored: string): object {
-  const schema = ENTRIES[name.split("/")[0] as Kind];
+  return parseRecord<object>(ENTRIES[name.split("/")[0] as Kind], key, stored);
+}
+
+/** A record that cannot be read is an error, and never taken for absent. */
+export function parseRecord<T>(schema: z.ZodMiniType<T>, key: string, stored: string): T {
   const json = parseJson(stored);
   const entry = schema.safeParse(json).data;
   if (entry) return entry;

@@ -41,9 +41,28 @@ export class RequestLog {
       const number = history.next;
       const attempt = await this.get(`attempt/${number}`);
       if (!attempt) break;
+      if (attempt.version === 2 && attempt.is_void) continue;
       if (!(await this.get(`outcome/${number}`))) history.open.push({ ...attempt, number });
     }
     return history;
+  }
+
+  /** Every attempt, closed ones too. */
+  async attempts(): Promise<Attempt[]> {
+    const attempts: Attempt[] = [];
+    for (;;) {
+      const attempt = await this.get(`attempt/${attempts.length}`);
+      if (!attempt) return attempts;
+      attempts.push(attempt);
+    }
+  }
+
+  /** Blanks the bodies that will never be sent again. */
+  async dropBodies(): Promise<void> {
+    const isAccepted = await this.get("accepted");
+    for (const [number, attempt] of (await this.attempts()).entries())
+      if (attempt.version === 1 && (isAccepted || (await this.get(`outcome/${number}`))))
+        await this.#overwrite(`attempt/${number}`, { ...attempt, body: "" });
   }
 
   /** Records that these attempts made no task. */
@@ -65,11 +84,8 @@ export class RequestLog {
 
   /** Tells other workers that an attempt is alive, or that it has ended. It does not throw. */
   async beat(number: number, ended: boolean): Promise<void> {
-    const { journal, clock } = this.#call;
-    const entry: Entry<"heartbeat"> = { version: 1, at: clock.now(), ended };
-    const write = (): unknown =>
-      journal?.set(`${this.#prefix}heartbeat/${number}`, JSON.stringify(entry));
-    await useJournal(this.#call, "written", write).catch(() => undefined);
+    const entry = { version: 1, at: this.#call.clock.now(), ended } as const;
+    await this.#overwrite(`heartbeat/${number}`, entry).catch(() => undefined);
   }
 
   async get<N extends EntryName>(name: N): Promise<Entry<N> | undefined> {
@@ -99,6 +115,12 @@ export class RequestLog {
       this.#known.set(name, entry);
       return true;
     });
+  }
+
+  async #overwrite<N extends EntryName>(name: N, entry: Entry<N>): Promise<void> {
+    await useJournal(this.#call, "written", () =>
+      this.#call.journal?.set(this.#prefix + name, JSON.stringify(entry)),
+    );
   }
 
   async #resume(name: EntryName): Promise<object | undefined> {

@@ -1,0 +1,136 @@
+import { cpSync, readFileSync } from "node:fs";
+import { fileJournal } from "evolink-sdk/node";
+import { sqlJournal } from "evolink-sdk/sql";
+import initSqlJs from "sql.js";
+import { describe, expect, test } from "vitest";
+import { fits, order, orderSetup, testOrderJournal } from "../support/order-contract.js";
+import { failure, IMAGE, prompts, temporaryFolder } from "../support/setup.js";
+
+const { Database } = await initSqlJs();
+const STORED = new URL("../fixtures/stored/", import.meta.url);
+
+function connect(options) {
+  const database = new Database();
+  const statements = [];
+  const query = (sql, params) => {
+    statements.push(sql);
+    const [{ columns, values } = { values: [] }] = database.exec(sql, params);
+    return values.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])));
+  };
+  return {
+    database,
+    statements,
+    query,
+    journal: sqlJournal({ dialect: "sqlite", query, ...options }),
+  };
+}
+
+async function migrated(options) {
+  const connection = connect(options);
+  await Promise.all([connection.journal.migrate(), connection.journal.migrate()]);
+  return connection;
+}
+
+describe("on SQLite", () => testOrderJournal(async () => (await migrated()).journal));
+
+test("a purchase with two budgets makes at most eight queries, and no value is in their text", async () => {
+  const { journal, statements } = await migrated();
+  const { evolink } = orderSetup(
+    journal,
+    {},
+    { budgets: [fits(1), fits(1, { id: "lighthouse", per: "day" })] },
+  );
+  statements.length = 0;
+  await evolink.tasks.submit(order("lighthouse", { metadata: { lighthouse: "lighthouse" } }));
+  expect(statements.length).toBeLessThanOrEqual(8);
+  await evolink.orders.list({ model: "lighthouse", metadata: { lighthouse: "lighthouse" } });
+  expect(statements.join()).not.toMatch(/lighthouse|[0-9a-f]{32}/);
+});
+
+test("prune leaves no prompt and no link in the database", async () => {
+  const { journal, query } = await migrated();
+  const { sandbox, evolink } = orderSetup(journal);
+  sandbox.inject("submit", "key_expired");
+  await failure(evolink.tasks.run(order("refused")));
+  await evolink.tasks.run(order("done"));
+  const dump = () =>
+    JSON.stringify(["entries", "orders"].map((table) => query(`SELECT * FROM evolink_${table}`)));
+  expect(dump()).toMatch(/lighthouse.*results\//);
+  sandbox.advance(5000);
+  await evolink.orders.prune({ before: "1s" });
+  expect(dump()).not.toMatch(/lighthouse|results\//);
+});
+
+test.each([/evolink_entries/, /INTO evolink_orders/, /INTO evolink_entries/])(
+  "if %s fails, nothing is sent or held",
+  async (broken) => {
+    const { query, journal } = await migrated();
+    const failing = (sql, params) =>
+      broken.test(sql) ? Promise.reject(new Error("no route")) : query(sql, params);
+    const { sandbox, client, evolink, standing } = orderSetup(journal, {}, { budgets: [fits(1)] });
+    const { tasks } = client({ journal: sqlJournal({ dialect: "sqlite", query: failing }) });
+    expect(await failure(tasks.submit(order("a")))).toMatchObject({
+      code: "journal_unavailable",
+      retryable: true,
+    });
+    await evolink.orders.sync();
+    expect([sandbox.ledger, await standing(fits(1))]).toEqual([[], { held: 0, spent: 0 }]);
+  },
+);
+
+test("missing tables, and newer ones, are named", async () => {
+  const { journal, query } = connect();
+  expect((await failure(orderSetup(journal).evolink.tasks.submit(order("a")))).message).toContain(
+    "migrate()",
+  );
+  await journal.migrate();
+  query("INSERT INTO evolink_migrations VALUES (99)");
+  expect((await failure(journal.migrate())).message).toContain("newer than this SDK");
+});
+
+test("previous moves a user from a version 1 fileJournal, and buys nothing again", async () => {
+  const folder = temporaryFolder();
+  cpSync(new URL("journal-v1", STORED), folder, { recursive: true });
+  const { journal } = await migrated({ previous: fileJournal(folder) });
+  const { sandbox, evolink } = orderSetup(
+    journal,
+    { now: () => Date.UTC(2026, 10, 3) },
+    { accountId: undefined, budgets: [fits(0)] },
+  );
+  const task_id = "task-unified-1793491200-00000000";
+  expect(await evolink.orders.get("accepted")).toMatchObject({
+    task_id,
+    model: IMAGE.model,
+    created_at: 1793491200,
+  });
+  expect((await evolink.tasks.submit(order("accepted"))).task_id).toBe(task_id);
+  expect(
+    (
+      await evolink.tasks.submitBatch({
+        model: IMAGE.model,
+        inputs: prompts(2),
+        client_request_id: "batch",
+      })
+    ).complete,
+  ).toBe(true);
+  expect((await failure(evolink.tasks.submit(order("unresolved")))).code).toBe(
+    "resend_window_expired",
+  );
+  expect([sandbox.ledger, (await evolink.orders.list()).orders.length]).toEqual([[], 3]);
+});
+
+test("a database that version 1 of the tables wrote still opens", async () => {
+  const { journal, database } = connect();
+  database.exec(readFileSync(new URL("sqlite-v1.sql", STORED), "utf8"));
+  await journal.migrate();
+  const { sandbox, evolink, standing } = orderSetup(journal, {}, { accountId: "fixture" });
+  expect((await evolink.orders.list({ metadata: { user: "7" } })).orders).toMatchObject([
+    { client_request_id: "unresolved", state: "outcome_unknown" },
+    { client_request_id: "done", state: "completed", cost: { uc: "2600" } },
+  ]);
+  expect(await standing(fits(2))).toEqual({ held: 2600, spent: 2600 });
+  expect([(await evolink.tasks.run(order("done"))).status, sandbox.requests]).toEqual([
+    "completed",
+    [],
+  ]);
+});
