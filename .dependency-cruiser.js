@@ -29,6 +29,11 @@ export default {
       ),
     ),
     forbid(
+      "cli-uses-public-entries",
+      { path: "^src/cli/" },
+      { path: "^src/", pathNot: "^src/cli/|/index\\.ts$" },
+    ),
+    forbid(
       "engine-does-no-io",
       { path: "^src/pricing/engine/" },
       { path: "^src/(http/|files/|pricing/[^/]+$)" },

@@ -5,7 +5,7 @@ import { defineConfig } from "vitest/config";
 const source = (path: string): string => fileURLToPath(new URL(`./src/${path}`, import.meta.url));
 
 // Tests import the package by its public names. The integration tests also install the packed build.
-const alias = [
+export const alias = [
   { find: /^evolink-sdk$/, replacement: source("index.ts") },
   { find: /^evolink-sdk\/pricing$/, replacement: source("pricing/engine/index.ts") },
   { find: /^evolink-sdk\/(.*)$/, replacement: source("$1/index.ts") },

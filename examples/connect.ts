@@ -7,12 +7,12 @@ export const isLive = Boolean(process.env.EVOLINK_API_KEY?.trim());
 
 const SUBMITS = ".evolink/sandbox.jsonl";
 
-export function connect(): EvoLink {
-  if (isLive) return new EvoLink();
+export function connect(options?: EvoLinkOptions): EvoLink {
+  if (isLive) return new EvoLink(options);
   console.error(
     "EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.",
   );
-  return new EvoLink({ apiKey: "sk-sandbox", fetch: createSandbox().fetch });
+  return new EvoLink({ ...options, apiKey: "sk-sandbox", fetch: createSandbox().fetch });
 }
 
 /** For programs that are run more than once. Their sandbox logs each submit, and a later run replays the log. */

@@ -6,7 +6,7 @@ import { Extractor, ExtractorConfig } from "@microsoft/api-extractor";
 
 const { exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const entries = Object.values(exports).flatMap(
-  (path) => /^\.\/dist\/(.*)\.js$/.exec(path)?.[1] ?? [],
+  (target) => /^\.\/dist\/(.*)\.js$/.exec(target.default)?.[1] ?? [],
 );
 const silent = { default: { logLevel: "none" } };
 

@@ -90,6 +90,11 @@ const optionsSchema = z.strictObject({
   references: z.optional(z.array(referenceSchema)),
 });
 
+const tenantSchema = z.pick(optionsSchema, { apiKey: true, accountId: true, budgets: true });
+
+/** Lets `withOptions` hand a context to the constructor. */
+const derived = new WeakMap<EvoLinkOptions, ClientContext>();
+
 /**
  * A client for EvoLink. Constructing one does no I/O and needs no key.
  *
@@ -115,8 +120,14 @@ export class EvoLink {
   /** What the budgets have left. */
   readonly budgets: Budgets;
 
+  /** @internal */
+  readonly clock: Clock;
+  readonly #context: ClientContext;
+
   constructor(options: EvoLinkOptions = {}) {
-    const context = createContext(options);
+    const context = derived.get(options) ?? createContext(options);
+    this.#context = context;
+    this.clock = context.clock;
     this.models = new Models(context);
     this.pricing = new Pricing(context);
     this.tasks = new Tasks(context);
@@ -124,6 +135,28 @@ export class EvoLink {
     this.account = new Account(context);
     this.orders = new Orders(context);
     this.budgets = new Budgets(context);
+  }
+
+  /**
+   * This client for one tenant: with another key or `accountId`, and with more budgets. It shares the
+   * journal and the caches, so making one for each request costs next to nothing. An `apiKey` that
+   * is given as `undefined` never falls back on another.
+   *
+   * @example
+   * ```ts
+   * const mine = evolink.withOptions({ apiKey: "sk-tenant", accountId: "tenant-7" });
+   * ```
+   */
+  withOptions(options: Pick<EvoLinkOptions, "apiKey" | "accountId" | "budgets">): EvoLink {
+    const { budgets = [], ...changes } = parseArguments(tenantSchema, options);
+    if (budgets.length > 0) requireOrderStore(this.#context, "budgets");
+    const token = {};
+    derived.set(token, {
+      ...this.#context,
+      ...changes,
+      budgets: [...this.#context.budgets, ...budgets],
+    } as ClientContext);
+    return new EvoLink(token);
   }
 }
 

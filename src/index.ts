@@ -14,7 +14,9 @@ export type {
   InputRule,
   MediaType,
   ModelReference,
+  NeutralField,
   ParameterReference,
+  Routing,
 } from "./catalog/reference.js";
 export { getModelReference } from "./catalog/references.js";
 export { EvoLink, type EvoLinkOptions } from "./client.js";
@@ -61,7 +63,7 @@ export type { Budgets } from "./orders/budgets.js";
 export type { Order, OrderState } from "./orders/order.js";
 export type { OrderListParams, OrderPage, Orders } from "./orders/orders.js";
 export type { SyncReport } from "./orders/sync.js";
-export type { CompareParams, Comparison } from "./pricing/compare.js";
+export type { ComparedModel, CompareParams, Comparison } from "./pricing/compare.js";
 export type { PriceLine } from "./pricing/engine/charge.js";
 export type * from "./pricing/engine/estimate.js";
 export type { UsageHints } from "./pricing/engine/order.js";

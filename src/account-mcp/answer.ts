@@ -1,6 +1,7 @@
 import { throwIfStopped, unlessStopped, withDeadline } from "../core/deadline.js";
 import { ApiError, ConnectionError, type EvoLinkError, messageOf } from "../core/errors.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
+import { toApiError } from "../http/refusal.js";
 import type { Session } from "./session.js";
 
 /** The service collects a model's output for up to 300 s. */
@@ -85,4 +86,21 @@ function toRefusal(name: string, body: JsonObject, secretive: boolean): ApiError
       next_step: "Correct what the message names.",
     },
   );
+}
+
+/** A model call's own answer comes inside a successful one. This gives its refusal, if it is one. */
+export function modelRefusal({
+  status,
+  response,
+  credits_charged,
+}: JsonObject): ApiError | undefined {
+  if (typeof status !== "number" || status < 400) return undefined;
+  const answer = {
+    status,
+    headers: new Headers(),
+    text: JSON.stringify(response),
+    json: response,
+    redact: (text: string) => text,
+  };
+  return toApiError(answer, { credits_charged });
 }

@@ -1,5 +1,6 @@
 import { unlessStopped } from "../core/deadline.js";
 import { invalid } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
 import { isObject } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import { type EditJob, editImage, runUtility, type UtilityJob } from "./file-jobs.js";
@@ -73,13 +74,18 @@ export class AccountMcpClient {
       );
       const items =
         [data.items, data, ...Object.values(data)].find(Array.isArray)?.filter(isObject) ?? [];
-      // A row that a new one has pushed onto this page was yielded with the last.
-      const fresh = items.filter((item) => !seen.has(JSON.stringify(item)));
+      // A row that a new one has pushed onto this page was yielded with the last. Equal rows without
+      // an id may be different things, so they count as repeats only if a whole page recurs with no total.
+      const total = Number(data.total ?? Number.NaN);
+      const wasSeen = (item: JsonObject): boolean => seen.has(JSON.stringify(item));
+      const recurs = Number.isNaN(total) && items.every(wasSeen);
+      const isRepeat = (item: JsonObject): boolean => wasSeen(item) && ("id" in item || recurs);
+      const fresh = items.filter((item) => !isRepeat(item));
       seen.clear();
       for (const item of items) seen.add(JSON.stringify(item));
       yield* fresh;
-      const size = Number(data.page_size ?? data.pageSize ?? Number.NaN);
-      if (!isPaged || fresh.length === 0 || page * size >= Number(data.total ?? Number.NaN)) return;
+      const size = Number(data.page_size ?? data.pageSize ?? items.length);
+      if (!isPaged || fresh.length === 0 || page * size >= total) return;
     }
   }
 

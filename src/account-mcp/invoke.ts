@@ -5,13 +5,15 @@ import {
   InvalidInputError,
   OutcomeUnknownError,
   toEvoLinkError,
+  withFields,
 } from "../core/errors.js";
 import { isObject, type JsonObject, own } from "../core/json.js";
 import { withRetries } from "../http/retry.js";
 import type { Failure, Outcome } from "../purchase/outcome.js";
 import { sendWithRetries } from "../purchase/outcome.js";
+import { provesNoTask } from "../purchase/post.js";
 import { withVerdict } from "../purchase/verdict.js";
-import { callOnce } from "./answer.js";
+import { callOnce, modelRefusal } from "./answer.js";
 import { OPERATIONS, type OperationInput, type OperationName } from "./operations/index.js";
 import type { OperationResult, Unresolved, WriteResult } from "./results.js";
 import type { Session } from "./session.js";
@@ -88,10 +90,29 @@ function unwrap(body: JsonObject): unknown {
   return isObject(body.data) ? body.data : body;
 }
 
-async function write(session: Session, name: string, input: JsonObject): Promise<WriteResult> {
+async function write(
+  session: Session,
+  name: OperationName,
+  input: JsonObject,
+): Promise<WriteResult> {
   const outcome = await sendWithRetries(session, () => writeOnce(session, name, input));
-  if (outcome.type === "accepted") return outcome.value;
-  throw writeError(session, outcome);
+  if (outcome.type !== "accepted") throw writeError(session, outcome);
+  const { value } = outcome;
+  const error =
+    value.outcome === "completed" &&
+    OPERATIONS[name].scopes.includes("models:invoke") &&
+    modelRefusal(value.data);
+  if (!error) return value;
+  // The execution is stored under its key, so a repeat would only get its receipt.
+  const stored = withFields(error, {
+    details: { ...error.details, replayed: true, execution_id: value.execution_id },
+  });
+  const isFree = provesNoTask(error) && !error.details.credits_charged;
+  throw withVerdict(
+    { type: isFree ? "refused" : "unknown", error: stored },
+    {},
+    { client_request_id: session.key },
+  );
 }
 
 async function writeOnce(

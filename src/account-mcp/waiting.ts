@@ -1,5 +1,6 @@
 import { EvoLinkError, toEvoLinkError, withFields } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
+import { modelRefusal } from "./answer.js";
 import { invoke } from "./invoke.js";
 import type { OperationData, OperationInput } from "./operations/index.js";
 import type { Open } from "./operations/operation.js";
@@ -21,8 +22,8 @@ export interface PendingAction<Result> {
 /** An action as `get_account_action` gives it. */
 export type ActionState = OperationData<"get_account_action">;
 
-const SUCCEEDED = /^(completed|succeeded|success)$/;
-const FAILED = /^(failed|error|timeout|cancell?ed|expired|rejected|denied)$/;
+const SUCCEEDED = /^(completed|succeeded|success)$/i;
+const FAILED = /^(failed|error|timeout|cancell?ed|expired|rejected|denied)$/i;
 
 export async function waitForTask(session: Session, task_id: string): Promise<Open> {
   try {
@@ -33,6 +34,8 @@ export async function waitForTask(session: Session, task_id: string): Promise<Op
         [task, task.response, task.task]
           .map((part) => Object(part).status)
           .find((value) => typeof value === "string") ?? "";
+      const refusal = modelRefusal(task);
+      if (refusal) throw refusal;
       if (FAILED.test(status))
         throw new EvoLinkError(`Task ${task_id} ended as ${status}.`, {
           code: "task_failed",
@@ -44,7 +47,7 @@ export async function waitForTask(session: Session, task_id: string): Promise<Op
     const error = toEvoLinkError(thrown);
     throw withFields(error, {
       task_id,
-      charge: /not_found|invalid_input/.test(error.code) ? "none" : "accepted",
+      charge: /not_found|invalid_input|http_404/.test(error.code) ? "none" : "accepted",
     });
   }
 }

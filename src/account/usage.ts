@@ -1,11 +1,15 @@
 import * as z from "zod/mini";
 import type { Money } from "../core/amounts.js";
 import { integer, parseArguments } from "../core/arguments.js";
+import { unlessAborted } from "../core/deadline.js";
 import { toEvoLinkError } from "../core/errors.js";
 import { sumMoney } from "../core/money.js";
 import type { ClientCall } from "../purchase/context.js";
+import { withoutStoring } from "../purchase/context.js";
 import { type ListParams, listShape, readRows } from "../tasks/list.js";
+import { readTasks } from "../tasks/read.js";
 import type { Task } from "../tasks/task.js";
+import { hasEnded } from "../tasks/task.js";
 import { toWindow } from "../tasks/time.js";
 
 /** Which tasks to sum. `since` defaults to `30d`. */
@@ -38,11 +42,11 @@ export interface UsageCoverage {
   missing_cost_tasks: number;
   /** Rows that could not be read or have no time. */
   malformed_rows: number;
-  /** The scan stopped before the last page. */
+  /** The scan stopped before the last page that it needed. */
   truncated: boolean;
   /** Tasks came or went during the scan. */
   concurrent_change_detected: boolean;
-  /** Every retained task was seen, once. */
+  /** Every retained task since `since` was seen, once. */
   complete_for_retained_tasks: boolean;
   /** Why a later page could not be read, if that ended the scan. */
   error: string | null;
@@ -54,6 +58,8 @@ export interface Usage {
   totals: UsageTotals;
   /** The same for each model, dearest first. */
   by_model: (UsageTotals & { model: string })[];
+  /** Tasks that have not ended, and what the service holds for them; `null` if it has not said. */
+  running: { tasks: number; reserved: Money | null };
   /** Task counts. */
   by_status: Record<string, number>;
   /** Read this before trusting the totals. */
@@ -69,7 +75,7 @@ export async function readUsage(call: ClientCall, given: UsageParams): Promise<U
   const { max_pages, ...params } = parseArguments(z.strictObject(usageShape), given);
   const window = toWindow({ ...params, since: params.since ?? "30d" }, call.clock.now());
   const as_of = new Date(call.clock.now()).toISOString();
-  const { rows, coverage } = await scan(call, params, max_pages);
+  const { rows, coverage } = await scan(call, params, max_pages, window.since);
   const tasks = rows.filter(
     ({ created_at }) =>
       created_at !== null && created_at >= window.since && created_at <= window.until,
@@ -81,6 +87,10 @@ export async function readUsage(call: ClientCall, given: UsageParams): Promise<U
   }));
   return {
     totals,
+    running: await sumRunning(
+      call,
+      tasks.filter((task) => !hasEnded(task)),
+    ),
     by_model: by_model.sort((a, b) => Number(b.reported_cost.uc) - Number(a.reported_cost.uc)),
     by_status: Object.fromEntries(
       groups(tasks, (task) => task.status).map(([status, group]) => [status, group.length]),
@@ -94,10 +104,14 @@ async function scan(
   call: ClientCall,
   filters: Pick<ListParams, "model" | "type">,
   maxPages: number,
+  since: number,
 ): Promise<{ rows: Task[]; coverage: Omit<UsageCoverage, "missing_cost_tasks"> }> {
   const pages = [await readRows(call, filters, 1, 50)];
   let error: string | null = null;
-  while (pages.at(-1)?.hasNext && pages.length < maxPages && error === null) {
+  // Tasks come newest first, so no page after one that reaches past `since` is needed.
+  const isPast = (): boolean => (pages.at(-1)?.rows.at(-1)?.created_at ?? since) < since;
+  const hasMore = (): boolean => pages.at(-1)?.hasNext === true && !isPast();
+  while (hasMore() && pages.length < maxPages && error === null) {
     try {
       pages.push(await readRows(call, filters, pages.length + 1, 50));
     } catch (thrown) {
@@ -118,13 +132,25 @@ async function scan(
     tasks_scanned: rows.length,
     total_retained,
     malformed_rows,
-    truncated: pages.at(-1)?.hasNext === true,
+    truncated: hasMore(),
     concurrent_change_detected,
     complete_for_retained_tasks:
-      rows.length === total_retained && !concurrent_change_detected && malformed_rows === 0,
+      (rows.length === total_retained || isPast()) &&
+      !concurrent_change_detected &&
+      malformed_rows === 0,
     error,
   };
   return { rows, coverage };
+}
+
+/** The list does not say what is reserved, so those tasks are read. */
+async function sumRunning(call: ClientCall, running: Task[]): Promise<Usage["running"]> {
+  const ids = running.map(({ id }) => id);
+  const found = await readTasks(withoutStoring(call), ids).catch(
+    (error) => void unlessAborted(call, error),
+  );
+  const amounts = found?.tasks.flatMap(({ reserved, cost }) => reserved ?? cost ?? []) ?? [];
+  return { tasks: ids.length, reserved: amounts.length === ids.length ? sumMoney(amounts) : null };
 }
 
 function sum(tasks: Task[]): UsageTotals {

@@ -59,6 +59,7 @@ export function toJsonSchema(parameter: ParameterReference): JsonObject {
     fromProse: _prose,
     reference: _kind,
     media: _media,
+    means: _means,
     hint,
     properties,
     items,

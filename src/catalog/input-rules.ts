@@ -35,8 +35,7 @@ export function checkRule(
   if (second)
     return [{ path: second, message: `Give at most one of ${atMostOne.join(", ")}.`, soft }];
 
-  if (!Object.entries(when).every(([path, test]) => passes(test, valueAt(input, path), false)))
-    return [];
+  if (!holds(when, input)) return [];
   return Object.entries(then)
     .filter(([path, test]) => !passes(test, valueAt(input, path), true))
     .map(([path, test]) => ({
@@ -44,6 +43,10 @@ export function checkRule(
       message: `Must be ${describe(test)}${describeCondition(when)}.`,
       soft,
     }));
+}
+
+export function holds(tests: Tests, input: JsonObject): boolean {
+  return Object.entries(tests).every(([path, test]) => passes(test, valueAt(input, path), false));
 }
 
 /** `otherwise` is the verdict on a value that a test cannot measure: an absent one, or a word where a number is tested. */

@@ -5,6 +5,36 @@ export const MEDIA_TYPES = ["image", "video", "audio"] as const;
 /** What a model makes. */
 export type MediaType = "image" | "video" | "audio";
 
+/** A field of the router's input, which is the same for every model. */
+export type NeutralField =
+  | "prompt"
+  | "negative_prompt"
+  | "seed"
+  | "aspect_ratio"
+  | "resolution"
+  | "reference_images"
+  | "first_frame"
+  | "last_frame"
+  | "reference_videos"
+  | "reference_audio"
+  | "duration"
+  | "generate_audio"
+  | "mask"
+  | "n";
+
+/** What the router needs to know of a model besides what its parameters mean. Model-labelled. */
+export interface Routing {
+  /** Parameters to set. The first whose tests hold for the neutral input applies. */
+  modes?: readonly {
+    when: Readonly<Record<string, FieldTest>>;
+    set: Readonly<Record<string, unknown>>;
+  }[];
+  /** Conditions on the neutral input, without which the model would ignore or misread a field. */
+  rules?: readonly InputRule[];
+  /** Why the neutral input cannot drive this model. */
+  unroutable?: string;
+}
+
 /** One parameter of a model: JSON Schema keywords, with `required` on the parameter itself. */
 export interface ParameterReference {
   /** JSON type, or several. */
@@ -43,6 +73,11 @@ export interface ParameterReference {
   reference?: MediaType | "task";
   /** Accepted formats, size and length of that file. Checked where a probe has measured it. */
   media?: Readonly<Record<string, unknown>>;
+  /**
+   * The fields of the router's neutral input that it takes. A list of frames takes them in this
+   * order, or else its references. Model-labelled.
+   */
+  means?: readonly NeutralField[];
   /** A few searchable words. */
   hint?: string;
   /** Keywords that the manual states only in prose. Breaching one is a warning. */
@@ -99,6 +134,8 @@ export interface ModelReference {
   params: Readonly<Record<string, ParameterReference>>;
   /** Conditions between parameters. */
   rules?: readonly InputRule[];
+  /** For the router. */
+  routing?: Routing;
 }
 
 /** What checking an input found. A `soft` finding is only a warning. */

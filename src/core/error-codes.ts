@@ -18,6 +18,7 @@ export type ErrorCode =
   | "invalid_input"
   | "unknown_model"
   | "wrong_model_type"
+  | "no_model_fits"
   | "missing_api_key"
   | "invalid_api_key"
   | "file_too_large"

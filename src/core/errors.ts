@@ -170,7 +170,10 @@ export function isEvoLinkError(value: unknown): value is EvoLinkError {
 }
 
 /** A copy of an error, of the same class, with what a caller knows. Undefined fields change nothing. */
-export function withFields<E extends EvoLinkError>(error: E, fields: Partial<ErrorFields>): E {
+export function withFields<E extends EvoLinkError>(
+  error: E,
+  fields: Partial<ErrorFields> | Partial<E>,
+): E {
   const init = { ...error, cause: error.cause, stack: error.stack, ...defined(fields) };
   return Reflect.construct(EvoLinkError, [error.message, init], error.constructor);
 }

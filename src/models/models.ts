@@ -1,5 +1,6 @@
 import type { CatalogContext } from "../catalog/context.js";
 import type { ModelId } from "../catalog/input.js";
+import type { ModelReference } from "../catalog/reference.js";
 import { modelNameSchema, unknownModel } from "../catalog/resolve-model.js";
 import { parseArguments } from "../core/arguments.js";
 import { type CallOptions, runCall } from "../http/call.js";
@@ -39,6 +40,19 @@ export class Models {
   /** Searches the bundled references by what their parameters do. */
   searchDocs(params: DocsParams, options?: CallOptions): Promise<DocsResult> {
     return runCall(this.#context, options, (call) => searchDocs(call, params));
+  }
+
+  /**
+   * The references that this client checks inputs against: the bundled ones and your own. Treat
+   * them as read-only. It makes no request.
+   *
+   * @example
+   * ```ts
+   * const videoModels = evolink.models.references().filter(({ kind }) => kind === "video");
+   * ```
+   */
+  references(): ModelReference[] {
+    return [...this.#context.references.values()];
   }
 
   /** Describes one model, by id or alias in any case, whether or not it is available. */

@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { unlessAborted } from "../core/deadline.js";
 import type { ClientCall } from "../purchase/context.js";
+import { withoutStoring } from "../purchase/context.js";
 import { SILENCE_MS } from "../purchase/journal/heartbeat.js";
 import { reconcileOrder } from "../purchase/orders/holds.js";
 import { OrderBook } from "../purchase/orders/order-book.js";
@@ -24,12 +25,7 @@ export function syncOrders(call: ClientCall): Promise<SyncReport> {
 
 /** Settles what holds a budget. It stores nothing, since a purchase is waiting for it. */
 export async function syncBudget(call: ClientCall, budgetKey: string): Promise<void> {
-  const settling = {
-    ...call,
-    store: undefined,
-    defersStore: call.store !== undefined,
-    maxRetries: 0,
-  };
+  const settling = { ...withoutStoring(call), maxRetries: 0 };
   const book = new OrderBook(settling, requireOrderStore(call, "budgets"));
   await sync(settling, book, book.tag("due", budgetKey), SILENCE_MS);
 }

@@ -120,12 +120,22 @@ function checkCap(capUsd: string, { status, uc }: Amount, model: string, missing
       `The price of ${model} also depends on ${missing.join(", ") || "unknown usage"}.`,
     );
   }
+  const problem = exceedsCap(capUsd, { status, uc }, model);
+  if (problem) throw refusal("cost_exceeds_cap", problem);
+}
+
+/** Says so if a complete price is above a cap. */
+export function exceedsCap(
+  capUsd: string,
+  { status, uc }: Amount,
+  model: string,
+): string | undefined {
   const margin = status === "token_billed" ? TOKEN_MARGIN : 1;
-  if (new Exact(`${uc}`).times(margin).lte(new Exact(capUsd).times(UC_PER.usd))) return;
+  if (new Exact(`${uc}`).times(margin).lte(new Exact(capUsd).times(UC_PER.usd))) return undefined;
   const price = formatUsd(toMoney(`${uc}`));
   const needed =
     margin === 1 ? `the estimate of ${price}` : `${margin} times the reference price of ${price}`;
-  throw refusal("cost_exceeds_cap", `max_cost_usd ${capUsd} is below ${needed} for ${model}.`);
+  return `max_cost_usd ${capUsd} is below ${needed} for ${model}.`;
 }
 
 function refusal(code: QuoteErrorCode, message: string): QuoteError {

@@ -11,6 +11,7 @@ import {
 } from "../catalog/resolve-model.js";
 import { parseArguments } from "../core/arguments.js";
 import { InvalidInputError, invalid } from "../core/errors.js";
+import { defined } from "../core/json.js";
 import { freezeInputs } from "../files/input-files.js";
 import type { ModelRequest } from "./check-request.js";
 import { checkRequest } from "./check-request.js";
@@ -33,12 +34,26 @@ export interface CompareParams extends Pick<UsageHints, "media_seconds"> {
   input: object;
 }
 
+/** How one model fared in a comparison. */
+export interface ComparedModel {
+  /** Canonical, where the model is known. */
+  model: string;
+  /** Absent if the input is not valid for it. */
+  estimate?: Estimate;
+  /** Why it is not ranked. */
+  reason?: string;
+  /** It does not take the `input` as it is, has no complete `price`, is `down`, or is `not_allowed` for the key. */
+  reason_code?: "input" | "price" | "down" | "not_allowed";
+}
+
 /** The same job, priced on many models. */
 export interface Comparison {
   /** Models with a complete price for exactly this input, cheapest first. */
   ranked: (CompleteEstimate | TokenEstimate)[];
   /** The others, each with the reason, and with its estimate if it got that far. */
   excluded: { model: string; reason: string; estimate?: Estimate }[];
+  /** The same for each model, in the order of `models`. */
+  results: ComparedModel[];
   /** Whose rates were used. */
   price_scope: PriceScope;
   /** What to know of the price list. */
@@ -63,7 +78,7 @@ export async function compare(call: CatalogCall, params: CompareParams): Promise
   const { models, type, operation, ...job } = parseArguments(paramsSchema, params);
   if (models ? operation !== undefined : !(type ?? operation))
     throw invalid("models", "Pass either models, or type and operation.");
-  const listed = [...new Set(models ?? candidates(call, type, operation))];
+  const listed = models ?? candidates(call, type, operation);
   const entries = listed.map((entry) =>
     typeof entry === "string" ? { model: entry, input: {} } : entry,
   );
@@ -79,29 +94,40 @@ export async function compare(call: CatalogCall, params: CompareParams): Promise
   // Without the catalog, a name may be an alias that the other lists know under another id.
   const market = { rules, catalog, ...(catalog.length > 0 && { healthy, allowed }) };
 
-  const comparison: Comparison = {
-    ranked: [],
-    excluded: [],
-    price_scope: rules.price_scope,
-    warnings: [...rules.warnings],
-  };
-  for (const [index, { model: name }] of entries.entries()) {
+  const results: ComparedModel[] = [];
+  for (const [index, { model }] of entries.entries()) {
     const request = {
       ...job,
-      model: name,
+      model,
       input: frozen[index],
       type,
       measured: measured.size > 0 ? measured : undefined,
     };
-    const result = await priceOn(call, request, market);
-    if (!("status" in result)) comparison.excluded.push(result);
-    else if (!comparison.ranked.some(({ model }) => model === result.model))
-      comparison.ranked.push(result);
+    results.push(await priceOn(call, request, market));
   }
-  comparison.ranked.sort(
-    (a, b) => Number(a.total.uc) - Number(b.total.uc) || a.model.localeCompare(b.model),
+  // Two names of one model, with the same input, count once.
+  const distinct = [
+    ...new Map(
+      results.map((result, index) => [
+        typeof listed[index] === "string" ? result.model : index,
+        result,
+      ]),
+    ).values(),
+  ];
+  const ranked = distinct.flatMap(({ estimate, reason }) =>
+    estimate?.total_known && !reason ? estimate : [],
   );
-  return comparison;
+  return {
+    ranked: ranked.sort(
+      (a, b) => Number(a.total.uc) - Number(b.total.uc) || a.model.localeCompare(b.model),
+    ),
+    excluded: distinct.flatMap(({ model, reason, estimate }) =>
+      reason ? defined({ model, reason, estimate }) : [],
+    ),
+    results,
+    price_scope: rules.price_scope,
+    warnings: [...rules.warnings],
+  };
 }
 
 function candidates(
@@ -134,32 +160,32 @@ async function priceOn(
   call: CatalogCall,
   request: ModelRequest,
   { rules, catalog, healthy, allowed }: Market,
-): Promise<Comparison["ranked" | "excluded"][number]> {
+): Promise<ComparedModel> {
   try {
     const listed = identify(call, request.model, catalog);
     const rule = findRule(rules.models, listed.id);
     const order = checkRequest(call, rule ? joinRule(call, listed, rule) : listed, request);
     const { model, warnings, jobs } = order;
     // A warning means that the model may do something other than what was asked.
-    if (warnings.length > 0) return { model, reason: warnings.join(" ") };
+    if (warnings.length > 0) return { model, reason: warnings.join(" "), reason_code: "input" };
     const { estimate } = await priceUnder(call, rules, order);
-    if (estimate.status === "no_price") return { model, reason: estimate.reason, estimate };
-    if (!isListed(healthy, listed))
-      return { model, reason: "The model is down, or not on offer.", estimate };
-    if (!isListed(allowed, listed))
-      return { model, reason: "This key may not use the model.", estimate };
-    if (!estimate.total_known)
-      return {
-        model,
-        reason: `The price also depends on ${estimate.missing_usage.join(", ")}.`,
-        estimate,
-      };
-    const changed = Object.keys(jobs[0]?.defaults ?? {});
-    return changed.length > 0
-      ? { model, reason: `The model would set ${changed.join(", ")} itself.`, estimate }
-      : estimate;
+    const changed = Object.keys(jobs[0]?.defaults ?? {}).join(", ");
+    const missing = "missing_usage" in estimate && estimate.missing_usage.join(", ");
+    const faults: [ComparedModel["reason_code"], string | false][] = [
+      ["price", estimate.status === "no_price" && estimate.reason],
+      ["down", !isListed(healthy, listed) && "The model is down, or not on offer."],
+      ["input", changed !== "" && `The model would set ${changed} itself.`],
+      ["price", missing && `The price also depends on ${missing}.`],
+      ["not_allowed", !isListed(allowed, listed) && "This key may not use the model."],
+    ];
+    const [reason_code, reason] = faults.find(([, text]) => text) ?? [];
+    return reason ? { model, estimate, reason, reason_code } : { model, estimate };
   } catch (error) {
     if (!(error instanceof InvalidInputError)) throw error;
-    return { model: request.model, reason: error.message.replaceAll("\n", " ") };
+    return {
+      model: request.model,
+      reason: error.message.replaceAll("\n", " "),
+      reason_code: "input",
+    };
   }
 }

@@ -150,7 +150,7 @@ function unpricedReason(failure: EvoLinkError | undefined): string {
   return failure.code === "rate_limit_exceeded" ? "rules_rate_limited" : "rules_unavailable";
 }
 
-function toApproval(
+export function toApproval(
   estimate: Estimate | null,
   reason: string | null,
   warnings: string[],

@@ -16,3 +16,8 @@ export interface ClientContext extends CatalogContext {
 }
 
 export type ClientCall = Call<ClientContext>;
+
+/** The same call, which leaves the storing of results to a later one. */
+export function withoutStoring(call: ClientCall): ClientCall {
+  return { ...call, store: undefined, defersStore: call.store !== undefined };
+}

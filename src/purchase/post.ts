@@ -60,7 +60,7 @@ export async function post(
   }
 }
 
-function provesNoTask(error: EvoLinkError): boolean {
+export function provesNoTask(error: EvoLinkError): boolean {
   if (!(error instanceof ApiError)) return error.code === "connection_failed";
   const { key } = meaningOf(error);
   if (error.status >= 500) return key === "free" && !isReplayed(error);

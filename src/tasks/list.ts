@@ -5,6 +5,7 @@ import { toEvoLinkError } from "../core/errors.js";
 import { type CallOptions, openCall } from "../http/call.js";
 import { requestJson, withQuery } from "../http/request.js";
 import type { ClientCall, ClientContext } from "../purchase/context.js";
+import { withoutStoring } from "../purchase/context.js";
 import { orderStoreOf } from "../purchase/orders/order-store.js";
 import { readChunk } from "./read.js";
 import { settleTasks } from "./settle.js";
@@ -171,7 +172,7 @@ async function fillDetails(
     .map(({ id }) => id);
   if (ids.length === 0) return rows;
   // Without orders to tell which tasks are this app's, the history of a whole account is not stored.
-  const reading = orderStoreOf(call) ? call : { ...call, store: undefined };
+  const reading = orderStoreOf(call) ? call : withoutStoring(call);
   const found = await readChunk(reading, ids).catch((error: unknown) => {
     if (toEvoLinkError(error).code === "aborted") throw error;
   });

@@ -6,13 +6,15 @@ import type { Money } from "../core/amounts.js";
 import { text } from "../core/arguments.js";
 import type { JsonObject } from "../core/json.js";
 import { formatUsd } from "../core/money.js";
+import { describeBudget, readBudgets } from "./spending.js";
 import { defineTool, reply, type Tool } from "./tool.js";
 
 export const timeShape = { since: z.optional(text(1, 40)), until: z.optional(text(1, 40)) };
 
 export const TIME_HELP = "ISO 8601, Unix seconds, or an age such as 30m, 2h or 1d.";
 
-export function accountTools({ account }: EvoLink): Tool[] {
+export function accountTools(client: EvoLink): Tool[] {
+  const { account } = client;
   return [
     defineTool({
       name: "get_task_usage",
@@ -27,11 +29,14 @@ export function accountTools({ account }: EvoLink): Tool[] {
         type: "What the tasks made.",
         max_pages: "Pages of 50 tasks to scan.",
       },
+      gives: "totals:object running:object by_model:array coverage:object",
       run: async (args, options) => {
         const usage = await account.usage(args, options);
         const { tasks, completed_tasks, reported_cost, missing_cost_tasks } = usage.totals;
         const lines = [
           `${tasks} tasks, ${completed_tasks} completed, reporting ${formatUsd(reported_cost)} (${reported_cost.credits} credits).`,
+          usage.running.tasks > 0 &&
+            `${usage.running.tasks} are still running, with ${usage.running.reserved ? formatUsd(usage.running.reserved) : "an unknown amount"} reserved for them.`,
           missing_cost_tasks > 0 &&
             `${missing_cost_tasks} completed tasks report no cost and are not in that sum.`,
           !usage.coverage.complete_for_retained_tasks &&
@@ -47,8 +52,13 @@ export function accountTools({ account }: EvoLink): Tool[] {
         "Free. Gives the account's balance, and what this key has spent and may still spend.",
       shape: {},
       help: {},
+      gives:
+        "account_balance_credits:number account_balance_usd:number limits:object budgets:array",
       run: async (_args, options) => {
-        const balance = await account.balance(options);
+        const [balance, budgets] = await Promise.all([
+          account.balance(options),
+          readBudgets(client, options),
+        ]);
         const { remaining, daily_limit, daily_spent } = balance.key;
         const lines = [
           `Balance: ${balance.balance.credits} credits (${formatUsd(balance.balance)}).`,
@@ -56,7 +66,10 @@ export function accountTools({ account }: EvoLink): Tool[] {
           daily_limit &&
             `Daily limit: ${daily_limit.credits} credits, of which ${daily_spent?.credits ?? "an unknown part"} spent.`,
         ];
-        return reply(lines, describeBalance(balance));
+        return reply([...lines, ...budgets.map(describeBudget)], {
+          ...describeBalance(balance),
+          budgets,
+        });
       },
     }),
   ];

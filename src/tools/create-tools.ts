@@ -1,13 +1,18 @@
 import * as z from "zod/mini";
 import type { EvoLink } from "../client.js";
+import type { Budget } from "../core/amounts.js";
 import { parseArguments } from "../core/arguments.js";
 import { callback } from "../http/call.js";
+import { budgetsSchema } from "../purchase/orders/budget.js";
 import { capSchema } from "../purchase/request.js";
 import { accountTools } from "./account-tools.js";
+import { compareTool } from "./compare-tool.js";
 import { generateTools } from "./generate-tools.js";
 import { modelTools } from "./model-tools.js";
 import { pricingTools } from "./pricing-tools.js";
 import type { UploadRelay } from "./relay.js";
+import { toStrictSchema } from "./schemas.js";
+import type { ApprovalRequest } from "./spending.js";
 import { taskTools } from "./task-tools.js";
 import type { Tool } from "./tool.js";
 import { relayTools, uploadFileTool } from "./upload-tools.js";
@@ -18,6 +23,14 @@ export interface ToolOptions {
   requireQuote?: boolean;
   /** A cap on each call's estimate that an agent can lower but not raise. It rules out models whose price is incomplete. */
   maxCostUsd?: number | string;
+  /** Budgets for these tools, besides the client's. Estimates and the balance show what they have left. */
+  budgets?: readonly Budget[];
+  /** Asked before each purchase. Anything but `true` within 40 seconds sends nothing. */
+  approve?: (request: ApprovalRequest) => boolean | undefined | Promise<boolean | undefined>;
+  /** Adds `compare_models`. Default: `false`. */
+  compareModels?: boolean;
+  /** Gives input schemas that OpenAI's strict mode and Gemini accept. Default: `false`. */
+  strictSchemas?: boolean;
   /** From `createUploadRelay`. Adds `prepare_upload` and `get_upload`. */
   relay?: UploadRelay;
   /** From `allowedFolders` in `evolink-sdk/node`. Adds `file_path` to `upload_file`. */
@@ -29,18 +42,34 @@ const optionsSchema = z.strictObject({
   maxCostUsd: z.optional(capSchema),
   relay: z.optional(z.object({ prepare: callback.def.innerType })),
   openFile: callback,
+  budgets: budgetsSchema,
+  approve: callback,
+  compareModels: z.optional(z.boolean()),
+  strictSchemas: z.optional(z.boolean()),
 });
 
-/** EvoLink's MCP tools over a client: 16 with a relay, 14 without. */
-export function createTools(client: EvoLink, options: ToolOptions = {}): Tool[] {
-  const { requireQuote, maxCostUsd: capUsd } = parseArguments(optionsSchema, options);
-  return [
+/**
+ * EvoLink's MCP tools over a client: 14, and two more with a relay.
+ *
+ * @example
+ * ```ts
+ * const tools = createTools(evolink, { requireQuote: true, approve: ({ elicit }) => elicit?.() });
+ * ```
+ */
+export function createTools(given: EvoLink, options: ToolOptions = {}): Tool[] {
+  const { requireQuote, maxCostUsd: capUsd, budgets } = parseArguments(optionsSchema, options);
+  const client = budgets ? given.withOptions({ budgets }) : given;
+  const tools = [
     ...modelTools(client),
-    ...pricingTools(client),
-    ...generateTools(client, { requireQuote, capUsd }),
+    ...pricingTools(client, capUsd),
+    ...(options.compareModels ? [compareTool(client)] : []),
+    ...generateTools(client, { requireQuote, capUsd, approve: options.approve }),
     ...taskTools(client),
     ...accountTools(client),
     uploadFileTool(client, options.openFile),
-    ...(options.relay ? relayTools(options.relay) : []),
+    ...(options.relay ? relayTools(options.relay, client) : []),
   ];
+  return options.strictSchemas
+    ? tools.map((tool) => ({ ...tool, inputSchema: toStrictSchema(tool.inputSchema) }))
+    : tools;
 }

@@ -2,25 +2,38 @@ import * as z from "zod/mini";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import type { EvoLink } from "../client.js";
 import { integer } from "../core/arguments.js";
-import { invalid, messageOf } from "../core/errors.js";
+import { unlessStopped, withDeadline } from "../core/deadline.js";
+import { invalid, messageOf, toEvoLinkError } from "../core/errors.js";
+import { hashJson } from "../core/hash.js";
 import { isObject } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import type { PricingQuote } from "../pricing/engine/estimate.js";
-import type { BatchReport } from "../purchase/batch-report.js";
-import {
-  type GenerationRequest,
-  KEY_FORMAT,
-  newRequestId,
-  type PaidRequest,
-} from "../purchase/request.js";
+import { quoteSchema } from "../pricing/engine/quote.js";
+import type { BatchReport, Submission } from "../purchase/batch-report.js";
+import type { BatchRequest } from "../purchase/request.js";
+import { KEY_FORMAT, newRequestId, type PaidRequest } from "../purchase/request.js";
+import { withVerdict } from "../purchase/verdict.js";
 import { REQUEST_HELP, requestShape } from "./pricing-tools.js";
-import { lookAt, taskReply } from "./task-tools.js";
-import { anyObject, defineTool, reply, type Tool, type ToolResult } from "./tool.js";
+import { readArguments } from "./schemas.js";
+import type { SpendingPolicy } from "./spending.js";
+import { getApproval, nameTheLimit } from "./spending.js";
+import { lookAt, TASK_MEMBERS, taskReply } from "./task-tools.js";
+import type { ToolContext } from "./tool.js";
+import {
+  anyObject,
+  CALL_MS,
+  defineTool,
+  forAgent,
+  reply,
+  type Tool,
+  type ToolResult,
+} from "./tool.js";
 
-export interface SpendingPolicy {
-  requireQuote: boolean;
-  capUsd: string | undefined;
-}
+/** What is kept back from a wait, for its last read or for the picture, so that a call ends within 55 s. */
+const AFTER_WAIT_MS = 4000;
+
+const ONE_PER_QUOTE =
+  "\nThat id follows from the quote, so a repeat buys nothing more. To buy another on purpose, give a new client_request_id.";
 
 const PURPOSES: Record<MediaType, string> = {
   image: "Makes or edits images",
@@ -55,41 +68,68 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy): Tool[] {
         ...REQUEST_HELP,
         prompt: "Short for input.prompt.",
         client_request_id:
-          "Your id for this purchase; at most 93 characters with inputs. Reuse it to recover. One is made if you give none.",
+          "Your id for this purchase; at most 93 characters with inputs. Reuse it to recover. Without one it follows from the quote, so one quote buys once; give a new one to buy another.",
         pricing_quote: "The approved quote from estimate_cost, unchanged.",
         max_cost_usd:
           "Refuse if the estimate, for a batch its total, is above this. It cannot cap the final charge.",
         wait_seconds: `How long to wait for the result. Default: ${usualWait}. A batch takes only 0.`,
         skip_estimate: "Only if the user has said that no estimate or confirmation is needed.",
       },
-      run: async (args, options) => {
-        const request = toRequest(args, type, policy);
-        if (!args.inputs)
-          return generate(
+      gives: `${TASK_MEMBERS} client_request_id:string replayed:boolean items:array task_ids:array`,
+      run: async (args, _options, context) => {
+        const endsAt = client.clock.now() + CALL_MS;
+        const left = (): CallOptions => ({
+          signal: context.signal,
+          timeoutMs: Math.max(0, endsAt - client.clock.now()),
+        });
+        const terms = toRequest(args, type, policy);
+        try {
+          if (args.inputs) {
+            checkBatch(args);
+            return await sendBatch(
+              client,
+              await getApproval(client, policy, { ...terms, inputs: args.inputs }, context),
+              left(),
+            );
+          }
+          const request = await getApproval(
             client,
-            { ...request, input: inputOf(args) },
-            args.wait_seconds ?? usualWait,
-            options,
+            policy,
+            { ...terms, input: inputOf(args) },
+            context,
           );
-        checkBatch(args);
-        return batchReply(
-          await client.tasks.submitBatch({ ...request, inputs: args.inputs }, options),
-        );
+          const submission = await client.tasks.submit(request, left());
+          const seconds = Math.min(
+            args.wait_seconds ?? usualWait,
+            (endsAt - AFTER_WAIT_MS - client.clock.now()) / 1000,
+          );
+          return await follow(client, submission, seconds, context);
+        } catch (error) {
+          throw nameTheLimit(error, terms.max_cost_usd !== args.max_cost_usd);
+        }
       },
     });
-    return { ...tool, execute: withRequestId(tool.execute) };
+    return { ...tool, execute: withRequestId(tool) };
   });
 }
 
-/** Settles the id before anything can fail, so that every result and error reports it. */
-function withRequestId(execute: Tool["execute"]): Tool["execute"] {
+/**
+ * Settles the id before anything can fail, so that every result and error reports it. Where it
+ * follows from the quote, an agent that repeats a call which timed out buys nothing more.
+ */
+function withRequestId({ execute, inputSchema }: Tool): Tool["execute"] {
   return async (args, options) => {
-    const given = isObject(args) ? args : {};
-    const client_request_id = given.client_request_id ?? newRequestId();
+    const read = readArguments(inputSchema, args);
+    const given = isObject(read) ? read : {};
+    const quote =
+      given.client_request_id === undefined && quoteSchema.safeParse(given.pricing_quote).data;
+    const client_request_id =
+      given.client_request_id ?? (quote ? `quote_${hashJson(quote).slice(0, 32)}` : newRequestId());
     const result = await execute({ ...given, client_request_id }, options);
+    if (typeof client_request_id !== "string") return result;
     const [first] = result.content;
-    if (first?.type === "text" && typeof client_request_id === "string")
-      first.text += `\nclient_request_id: ${JSON.stringify(client_request_id)}`;
+    if (first?.type === "text")
+      first.text += `\nclient_request_id: ${JSON.stringify(client_request_id)}${quote ? ONE_PER_QUOTE : ""}`;
     return { ...result, structuredContent: { ...result.structuredContent, client_request_id } };
   };
 }
@@ -98,10 +138,10 @@ function toRequest(
   args: Arguments,
   type: MediaType,
   { requireQuote, capUsd }: SpendingPolicy,
-): PaidRequest {
+): PaidRequest & { client_request_id: string } {
   const {
     model,
-    client_request_id,
+    client_request_id = "",
     pricing_quote,
     media_seconds,
     pricing_parameters,
@@ -145,23 +185,22 @@ function checkBatch({ input, prompt, wait_seconds, client_request_id = "" }: Arg
     throw invalid("client_request_id", "At most 93 characters for a batch.");
 }
 
-async function generate(
+async function follow(
   client: EvoLink,
-  request: GenerationRequest,
+  submission: Submission,
   seconds: number,
-  options: CallOptions,
+  context: ToolContext,
 ): Promise<ToolResult> {
-  const submission = await client.tasks.submit(request, options);
   const { task_id, replayed, warnings } = submission;
-  // The task exists now, so a failed look must not read as a failed purchase.
+  // The task exists now, so a failed read must not read as a failed purchase.
   const task =
-    seconds === 0
+    seconds <= 0
       ? undefined
-      : await lookAt(client, task_id, seconds, options).catch(
+      : await lookAt(client, task_id, seconds, context).catch(
           (error: unknown) => void warnings.push(messageOf(error)),
         );
   if (task) {
-    const result = taskReply(task, submission);
+    const result = await taskReply(client, task, context, submission);
     return result.structuredContent.error ? { ...result, isError: true } : result;
   }
   const next_step = `Call get_task with task_id ${task_id}.`;
@@ -169,6 +208,29 @@ async function generate(
     ? `Task ${task_id} was already submitted under this id; nothing more was bought.`
     : `Submitted as task ${task_id}.`;
   return reply([news, next_step], { ...submission, status: "submitted", next_step });
+}
+
+/** A POST of a batch is never interrupted, so the call may have to answer while some are in flight. */
+async function sendBatch(
+  client: EvoLink,
+  request: BatchRequest,
+  options: CallOptions,
+): Promise<ToolResult> {
+  const sending = client.tasks.submitBatch(request, options);
+  return withDeadline({ clock: client.clock }, (options.timeoutMs ?? 0) + 2000, ({ signal }) =>
+    unlessStopped(sending, signal).then(
+      (report) => batchReply(forAgent(report)),
+      (error: unknown) => {
+        if (!signal.aborted) throw error;
+        const { client_request_id } = request;
+        throw withVerdict(
+          { type: "unknown", error: toEvoLinkError(error) },
+          {},
+          { client_request_id },
+        );
+      },
+    ),
+  );
 }
 
 function batchReply(report: BatchReport): ToolResult {
@@ -185,11 +247,19 @@ function batchReply(report: BatchReport): ToolResult {
   ]
     .filter(Boolean)
     .join(" ");
-  const result = reply([`${task_ids.length} of ${lines.length} accepted.`, ...lines, next_step], {
-    ...report,
-    task_ids,
-    next_step,
-  });
+  const result = reply(
+    [
+      `${task_ids.length} of ${lines.length} accepted.`,
+      report.stopped?.message,
+      ...lines,
+      next_step,
+    ],
+    {
+      ...report,
+      task_ids,
+      next_step,
+    },
+  );
   if (task_ids.length > 0) return result;
   return {
     ...result,

@@ -12,4 +12,5 @@ export {
   type UploadRelay,
   type UploadStatus,
 } from "./relay.js";
-export type { Tool, ToolContent, ToolResult } from "./tool.js";
+export type { ApprovalRequest } from "./spending.js";
+export type { Tool, ToolContent, ToolContext, ToolResult } from "./tool.js";

@@ -21,6 +21,7 @@ export function modelTools({ models }: EvoLink): Tool[] {
         limit: "Models on a page.",
         page: "From 1.",
       },
+      gives: "models:array total_matches:integer page:integer next_page:integer|null",
       run: async (args, options) => {
         const result = await models.search(args, options);
         const more = result.next_page && `More on page ${result.next_page}.`;
@@ -42,6 +43,7 @@ export function modelTools({ models }: EvoLink): Tool[] {
         references: "Kinds of file that the model must take.",
         limit: "How many.",
       },
+      gives: "models:array",
       run: async (args, options) => {
         const result = await models.recommend(args, options);
         const lines = result.models.map((model) => `${describe(model)} ${model.reasons.join(" ")}`);
@@ -59,6 +61,7 @@ export function modelTools({ models }: EvoLink): Tool[] {
         type: "What the model makes.",
         limit: "How many.",
       },
+      gives: "documents:array total_matches:integer",
       run: async (args, options) => {
         const result = await models.searchDocs(args, options);
         const lines = result.documents.map(
@@ -75,6 +78,8 @@ export function modelTools({ models }: EvoLink): Tool[] {
         "Free. Gives a model's input schema, an example, its unit prices and the usage that its price needs. Read it before writing an input.",
       shape: { model: modelNameSchema },
       help: { model: MODEL_HELP },
+      gives:
+        "model:string input_schema:object|null input_rules:array example:object|null prices:array",
       run: async ({ model }, options) => {
         const result = await models.get(model, options);
         const { input_schema, example, billing_usage, available } = result;
@@ -82,6 +87,8 @@ export function modelTools({ models }: EvoLink): Tool[] {
           describe(result),
           available === false && "It is not available to this account now.",
           input_schema && `Input schema: ${JSON.stringify(input_schema)}`,
+          result.input_rules.length > 0 &&
+            `Rules between its parameters: ${JSON.stringify(result.input_rules)}`,
           example && `Example: ${JSON.stringify(example)}`,
           ...billing_usage.map(({ name, help }) => `The price may need ${name}. ${help}`),
         ];

@@ -1,4 +1,7 @@
-import * as z from "zod/mini";
+import type { JsonObject } from "../core/json.js";
+import { defined } from "../core/json.js";
+import type { InnerServer, McpExtra } from "./mcp-context.js";
+import { toContext } from "./mcp-context.js";
 import type { Tool, ToolResult } from "./tool.js";
 
 /** The part of the official SDK's `McpServer` that is used. */
@@ -20,10 +23,12 @@ Leave web search and image search off unless the user asks for them or agrees, e
 
 Recover with the same id. If a generate call times out, is cut off or reports an unknown outcome, repeat it within 23 hours with the same client_request_id and input; a new id buys it again. After that, look in list_tasks first. Follow a running task with get_task. A failed read is not a failed task, and a preview that does not show is no reason to generate again.
 
+One quote buys once unless you give a new client_request_id. Budgets and limits belong to whoever runs this server.
+
 For several tasks on one model use inputs, one for each image wanted, and collect them with list_tasks. Hand over the original result links promptly: they last about 24 hours.`;
 
 /**
- * Adds the tools to an `McpServer` of the official SDK.
+ * Adds the tools to an `McpServer` of the official SDK, from 1.20 on or version 2, beside any zod.
  *
  * @example
  * ```ts
@@ -32,15 +37,55 @@ For several tasks on one model use inputs, one for each image wanted, and collec
  * ```
  */
 export function registerTools(server: ToolServer, tools: readonly Tool[]): void {
-  for (const { name, title, description, annotations, inputSchema, execute } of tools) {
-    // The server lists the real schema but lets any object through, so that a bad argument gets the tool's own error.
-    const open = z.looseObject({}).register(z.globalRegistry, inputSchema);
-    const handler = (args: unknown, { signal }: { signal?: AbortSignal }): Promise<ToolResult> =>
-      execute(args, { signal });
-    server.registerTool(
+  const inner: InnerServer | undefined = Object(server).server;
+  // Version 1 takes schemas only from the app's own zod, and version 2 has no `tool` method.
+  const handlers = "tool" in server ? inner?._requestHandlers : undefined;
+  const registered = new Map<string, { tool: Tool; handle: { enabled?: boolean } }>();
+  for (const tool of tools) {
+    const { name, title, description, annotations, inputSchema, outputSchema } = tool;
+    const schemas = handlers
+      ? {}
+      : {
+          inputSchema: listedOnly(inputSchema),
+          outputSchema: outputSchema && listedOnly(outputSchema),
+        };
+    const handler = (args: unknown, extra: McpExtra): Promise<ToolResult> =>
+      tool.execute(args, toContext(inner, extra));
+    const handle = server.registerTool(
       name,
-      { title, description, annotations, inputSchema: open } as never,
+      { title, description, annotations, ...schemas } as never,
       handler as never,
     );
+    registered.set(name, { tool, handle: Object(handle) });
   }
+  const [list, call] = [handlers?.get("tools/list"), handlers?.get("tools/call")];
+  if (!handlers || !list || !call) return;
+
+  handlers.set("tools/list", async (request, extra) => {
+    const result = (await list(request, extra)) as { tools: { name: string }[] };
+    const listed = result.tools.map((entry) => {
+      const { inputSchema, outputSchema } = registered.get(entry.name)?.tool ?? {};
+      return { ...entry, ...defined({ inputSchema, outputSchema }) };
+    });
+    return { ...result, tools: listed };
+  });
+  handlers.set("tools/call", (request, extra) => {
+    const ours = registered.get(request.params?.name ?? "");
+    return ours?.handle.enabled
+      ? ours.tool.execute(request.params?.arguments, toContext(inner, extra))
+      : call(request, extra);
+  });
+}
+
+/** A Standard Schema that lists the real schema but lets anything through, so that a bad argument gets the tool's own error. */
+function listedOnly(schema: JsonObject): object {
+  const jsonSchema = { input: () => schema, output: () => schema };
+  return {
+    "~standard": {
+      version: 1,
+      vendor: "evolink-sdk",
+      validate: (value: unknown) => ({ value }),
+      jsonSchema,
+    },
+  };
 }

@@ -50,15 +50,19 @@ export interface UploadStatus extends Partial<UploadedFile> {
 export interface UploadRelay {
   /** Serve this under `baseUrl`. */
   handle: (request: Request) => Promise<Response>;
-  /** Makes an address. */
-  prepare: (params: { file_name: string; upload_path?: string }) => PreparedUpload;
+  /** Makes an address. The file is uploaded with `client`, which is by default the relay's own. */
+  prepare: (
+    params: { file_name: string; upload_path?: string },
+    client?: EvoLink,
+  ) => PreparedUpload;
   /** Tells where an upload stands. One that the relay has forgotten is looked up by its receipt. */
-  status: (uploadId: string, options?: CallOptions) => Promise<UploadStatus>;
+  status: (uploadId: string, options?: CallOptions, client?: EvoLink) => Promise<UploadStatus>;
 }
 
 interface Entry {
   status: UploadStatus;
   tokenHash: string;
+  client: EvoLink;
   params: UploadParams;
   createdAt: number;
 }
@@ -104,7 +108,7 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
     entries.delete(ended.status.upload_id);
   }
 
-  const prepare: UploadRelay["prepare"] = (given) => {
+  const prepare: UploadRelay["prepare"] = (given, uploader = client) => {
     const upload_id = `up_${randomId()}`;
     const { file_name = "", upload_path = `uploads/${upload_id}` } = parseArguments(
       uploadParamsSchema,
@@ -129,6 +133,7 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
       status: { upload_id, state: "waiting" },
       tokenHash: hashText(token),
       params,
+      client: uploader,
       createdAt: Date.now(),
     });
     const upload_url = `${baseUrl.replace(/\/+$/, "")}/${upload_id}.${token}`;
@@ -162,15 +167,15 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
         { status: 429, headers: { "retry-after": "5" } },
       );
     entry.status.state = "uploading";
-    entry.status = await forward(client, request, entry);
+    entry.status = await forward(request, entry);
     return Response.json(entry.status, { status: httpStatusOf(entry.status) });
   };
 
-  const status: UploadRelay["status"] = async (upload_id, callOptions) => {
+  const status: UploadRelay["status"] = async (upload_id, callOptions, asker = client) => {
     sweep();
     const known = entries.get(upload_id)?.status ?? { upload_id, state: "outcome_unknown" };
     if (known.state !== "outcome_unknown") return { ...known };
-    const receipt = await client.files.receipt(upload_id, callOptions).catch(() => undefined);
+    const receipt = await asker.files.receipt(upload_id, callOptions).catch(() => undefined);
     return receipt?.state === "done" ? { ...receipt.file, upload_id, state: "done" } : { ...known };
   };
 
@@ -178,9 +183,8 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
 }
 
 async function forward(
-  { files }: EvoLink,
   request: Request,
-  { status: { upload_id }, params }: Entry,
+  { status: { upload_id }, params, client: { files } }: Entry,
 ): Promise<UploadStatus> {
   try {
     checkSize(Number(request.headers.get("content-length") ?? Number.NaN), "body");

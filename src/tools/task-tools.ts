@@ -1,18 +1,29 @@
+import { fromUint8Array } from "js-base64";
 import * as z from "zod/mini";
 import type { EvoLink } from "../client.js";
 import { integer, text } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
 import { formatUsd } from "../core/money.js";
 import { typeOfName } from "../files/media-file.js";
+import { identifyResult } from "../files/result-file.js";
+import { readBytes } from "../http/body.js";
 import type { CallOptions } from "../http/call.js";
 import { parseUrl } from "../http/urls.js";
 import { listShape } from "../tasks/list.js";
 import { hasEnded, type Task } from "../tasks/task.js";
 import { TaskFailedError, WaitTimeoutError } from "../tasks/task-errors.js";
 import { TIME_HELP, timeShape } from "./account-tools.js";
+import type { ToolContext } from "./tool.js";
 import { defineTool, reply, type Tool, type ToolContent, type ToolResult } from "./tool.js";
 
 const taskId = text(4, 128);
+
+export const TASK_MEMBERS =
+  "task_id:string status:string progress:number|null results:array cost:object|null task:object";
+
+/** As base64, it is just under the 1 MB that hosts take. */
+const INLINE_BYTES = 700_000;
+const INLINE_MS = 3000;
 
 const BILLING_NOTES: Record<string, string> = {
   failed: "A failed task is not charged; the credits reserved for it return by themselves.",
@@ -32,12 +43,13 @@ export function taskTools(client: EvoLink): Tool[] {
         task_id: "From a generate tool.",
         wait_seconds: "Bounds the whole call. 0 reads once, which may take 15 s.",
       },
-      run: async ({ task_id, wait_seconds }, options) => {
+      gives: TASK_MEMBERS,
+      run: async ({ task_id, wait_seconds }, options, context) => {
         const reading =
           wait_seconds === 0
             ? tasks.get(task_id, { ...options, timeoutMs: 15_000 })
-            : lookAt(client, task_id, wait_seconds, options);
-        return taskReply(await reading);
+            : lookAt(client, task_id, wait_seconds, context);
+        return taskReply(client, await reading, context);
       },
     }),
     defineTool({
@@ -61,9 +73,11 @@ export function taskTools(client: EvoLink): Tool[] {
         page: "Default: 1.",
         limit: "Tasks on a page.",
       },
+      gives: "tasks:array missing:array total:number next_page:integer|null",
       run: async ({ task_ids, limit, ...filters }, options) => {
         if (!task_ids) {
-          const page = await tasks.list({ ...filters, limit }, options);
+          const listed = await tasks.list({ ...filters, limit }, options);
+          const page = { ...listed, tasks: await withReservations(client, listed.tasks, options) };
           const gaps =
             page.details_status === "partial" &&
             `Details are missing for ${page.details_retry_task_ids.join(", ")}; read those again.`;
@@ -98,19 +112,32 @@ export function lookAt(
   { tasks }: EvoLink,
   id: string,
   seconds: number,
-  options: CallOptions,
+  context: ToolContext,
 ): Promise<Task> {
-  return tasks.wait(id, { ...options, timeoutMs: seconds * 1000 }).catch((error: unknown) => {
-    if ((error instanceof TaskFailedError || error instanceof WaitTimeoutError) && error.task)
-      return error.task;
-    throw error;
-  });
+  const onProgress = (task: Task): unknown =>
+    hasEnded(task) || context.onProgress?.(describeTask(task));
+  return tasks
+    .wait(id, { signal: context.signal, onProgress, timeoutMs: seconds * 1000 })
+    .catch((error: unknown) => {
+      if ((error instanceof TaskFailedError || error instanceof WaitTimeoutError) && error.task)
+        return error.task;
+      throw error;
+    });
 }
 
-export function taskReply(task: Task, more: object = {}): ToolResult {
+export async function taskReply(
+  client: EvoLink,
+  task: Task,
+  context: ToolContext,
+  more: object = {},
+): Promise<ToolResult> {
   const { id, status, progress, results, cost } = task;
   const data = { ...more, task_id: id, status, progress, results, cost, task };
-  if (status === "completed") return reply([describeTask(task)], data, linksOf(task));
+  if (status === "completed")
+    return reply([describeTask(task)], data, [
+      ...linksOf(task),
+      ...(await inlinePicture(client, task, context)),
+    ]);
   if (!hasEnded(task)) {
     const next_step = `Call get_task with task_id ${id}.`;
     return reply([describeTask(task), next_step], { ...data, next_step });
@@ -127,12 +154,65 @@ export function taskReply(task: Task, more: object = {}): ToolResult {
 
 function describeTask(task: Task): string {
   const { id, status, progress, cost, error, results, result_data } = task;
+  const when = task.created_at
+    ? new Date(task.created_at * 1000).toJSON()?.replace(".000", "")
+    : null;
+  const origin = [task.model, when].filter(Boolean).join(", ");
+  const subject = `Task ${id}${origin && ` (${origin})`}`;
+  const reserved = task.reserved ? `, with ${formatUsd(task.reserved)} reserved` : "";
   if (!hasEnded(task))
-    return `Task ${id} is ${status}${progress === null ? "" : ` (${progress}%)`}.`;
+    return `${subject} is ${status}${progress === null ? "" : ` (${progress}%)`}${reserved}.`;
   if (status !== "completed")
-    return `Task ${id} ${status}${error ? ` (${error.code}): ${error.message}` : "."}`;
+    return `${subject} ${status}${error ? ` (${error.code}): ${error.message}` : "."}`;
   const detail = result_data === null ? "It gave no output." : JSON.stringify(result_data);
-  return `Task ${id} completed${cost ? ` for ${formatUsd(cost)}` : ""}. ${results.map(({ url }) => url).join(" ") || detail}`;
+  return `${subject} completed${cost ? ` for ${formatUsd(cost)}` : ""}. ${results.map(({ url }) => url).join(" ") || detail}`;
+}
+
+/** The list does not say what is reserved for a running task, so those are read. */
+async function withReservations<T extends Task>(
+  { tasks }: EvoLink,
+  listed: T[],
+  { signal }: CallOptions,
+): Promise<T[]> {
+  const ids = listed.flatMap((task) => (hasEnded(task) ? [] : task.id));
+  const found = await tasks.getMany(ids, { signal, timeoutMs: INLINE_MS }).catch(() => undefined);
+  return listed.map((task) => ({
+    ...task,
+    reserved: found?.tasks.find(({ id }) => id === task.id)?.reserved ?? task.reserved,
+  }));
+}
+
+/** The first picture, if it is small and comes quickly. Its link is there either way. */
+async function inlinePicture(
+  { files }: EvoLink,
+  { results }: Task,
+  { signal }: ToolContext,
+): Promise<ToolContent[]> {
+  const url = results.find(({ kind }) => kind === "image")?.url;
+  if (!url) return [];
+  try {
+    const response = await files.download(url, { signal, timeoutMs: INLINE_MS, maxRetries: 0 });
+    const { body, mime_type: mimeType } = await identifyResult(response, url);
+    const isSmall =
+      !(Number(response.headers.get("content-length")) > INLINE_BYTES) &&
+      /^image\/(jpeg|png|gif|webp)$/.test(mimeType);
+    const pieces = await readBytes(
+      body,
+      isSmall ? INLINE_BYTES : 0,
+      signal ?? new AbortController().signal,
+    );
+    return pieces
+      ? [
+          {
+            type: "image",
+            mimeType,
+            data: fromUint8Array(new Uint8Array(await new Blob(pieces).arrayBuffer())),
+          },
+        ]
+      : [];
+  } catch {
+    return [];
+  }
 }
 
 function linksOf({ id, results }: Task): ToolContent[] {

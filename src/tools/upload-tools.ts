@@ -44,6 +44,7 @@ export function uploadFileTool(
       file_name: `${NAME_HELP} Reusing one overwrites the earlier file.`,
       upload_path: PATH_HELP,
     },
+    gives: "file_url:string mime_type:string|null expires_at:string|null",
     run: async ({ file_url, base64_data, file_path, ...params }, options) => {
       if ([file_url, base64_data, file_path].filter(Boolean).length !== 1) {
         throw invalid(
@@ -66,7 +67,7 @@ export function uploadFileTool(
   });
 }
 
-export function relayTools(relay: UploadRelay): Tool[] {
+export function relayTools(relay: UploadRelay, client: EvoLink): Tool[] {
   return [
     defineTool({
       name: "prepare_upload",
@@ -76,8 +77,9 @@ export function relayTools(relay: UploadRelay): Tool[] {
       effect: "stores",
       shape: { file_name: file_name.def.innerType, upload_path },
       help: { file_name: `${NAME_HELP} Its extension tells the type.`, upload_path: PATH_HELP },
+      gives: "upload_id:string upload_url:string command:string",
       run: async (args) => {
-        const prepared = relay.prepare(args);
+        const prepared = relay.prepare(args, client);
         return reply(
           [
             `Run this in the file's folder, then call get_upload with upload_id ${prepared.upload_id}:`,
@@ -94,8 +96,9 @@ export function relayTools(relay: UploadRelay): Tool[] {
         "Free. Tells the state of a prepared upload. Use its file_url only when the state is done.",
       shape: { upload_id: text(1, 128) },
       help: { upload_id: "From prepare_upload." },
+      gives: "upload_id:string state:string file_url:string",
       run: async ({ upload_id }, options) => {
-        const status = await relay.status(upload_id, options);
+        const status = await relay.status(upload_id, options, client);
         return reply(
           [`Upload ${upload_id}: ${status.state}.`, status.file_url, status.error?.message],
           status,

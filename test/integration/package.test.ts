@@ -77,14 +77,14 @@ test("every example compiles", async () => {
   const options = { skipLibCheck: true, noUncheckedIndexedAccess: true };
   await compile(
     "examples",
-    ["examples/*.ts", "examples/cli", "examples/mcp-server", "examples/bullmq-worker"],
+    ["examples/*.ts", "examples/stores/s3.ts", "examples/dbos-job", "examples/bullmq-worker"],
     {
       ...options,
       lib: ["es2023", "dom", "dom.iterable"],
       types: ["node"],
     },
   );
-  await compile("worker", ["examples/cloudflare-worker"], {
+  await compile("worker", ["examples/cloudflare-worker", "examples/stores/r2.ts"], {
     ...options,
     lib: ["es2022"],
     types: ["@cloudflare/workers-types"],

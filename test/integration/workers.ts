@@ -12,7 +12,7 @@ export function bundle(path, options) {
     format: "esm",
     write: false,
     ...options,
-  }).outputFiles[0].text;
+  }).outputFiles?.[0].text;
 }
 
 export function startWorker(path, options) {

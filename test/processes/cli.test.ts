@@ -2,28 +2,32 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test } from "vitest";
-import { readObjects } from "../../examples/cli/files.js";
+import { readObjects } from "../../src/cli/read-json.js";
 import { start } from "../support/process.js";
 import { program } from "../support/programs.js";
 import { serve } from "../support/serve.js";
 import { prompts, temporaryFolder } from "../support/setup.js";
 
-const CLI = program("examples/cli/main.ts");
+const CLI = program("src/cli/main.ts");
 
 async function inFolder(sandbox) {
   const cwd = temporaryFolder();
   const { env, close = () => {} } = sandbox ? await serve(sandbox.fetch) : {};
   onTestFinished(close);
   const launch = (line) =>
-    start(process.execPath, [CLI, ...line.split(" "), "--json"], { cwd, env });
+    start(
+      process.execPath,
+      [CLI, ...line.split(" "), "--json", ...(sandbox ? [] : ["--sandbox"])],
+      { cwd, env },
+    );
   const run = async (line) => {
-    const { code, stdout } = await launch(line).ended;
-    return { exit: code, ...JSON.parse(stdout || "{}") };
+    const { code, stdout, stderr } = await launch(line).ended;
+    return { exit: code, stderr, ...JSON.parse(stdout || "{}") };
   };
   return { cwd, launch, run };
 }
 
-test("without a key: estimate, approve, generate and collect, across runs", async () => {
+test("on the sandbox: estimate, approve, generate and collect, across runs", async () => {
   const { cwd, run } = await inFolder();
   expect(await run("estimate z-image-turbo -p cup -q quote.json")).toMatchObject({
     exit: 0,

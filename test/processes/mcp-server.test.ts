@@ -27,9 +27,13 @@ const stdio = (path, args, env) =>
 const SERVERS = {
   stdio: async (env) => ({ transport: stdio("test/processes/stdio-with-relay.ts", [], env) }),
   HTTP: async (env) => {
-    const { child, printed } = start(process.execPath, [program("examples/mcp-server/http.ts")], {
-      env: { ...env, PORT: "0" },
-    });
+    const { child, printed } = start(
+      process.execPath,
+      [program("test/processes/http-with-relay.ts")],
+      {
+        env: { ...env, PORT: "0" },
+      },
+    );
     return {
       child,
       transport: new StreamableHTTPClientTransport(new URL(await printed(/http:\S+\/mcp/))),
@@ -234,11 +238,11 @@ describe.each(Object.keys(SERVERS))("over %s", (kind) => {
   });
 });
 
-test("the stdio example runs without a key, and uploads from its allowed folder", async () => {
+test("the binary serves stdio without a key, and uploads from its allowed folder", async () => {
   const folder = temporaryFolder();
   writeFileSync(join(folder, "a.png"), png());
   const mcp = new Client({ name: "test", version: "1" });
-  await mcp.connect(stdio("examples/mcp-server/stdio.ts", [folder]));
+  await mcp.connect(stdio("src/cli/main.ts", ["mcp", "--sandbox", folder]));
   const upload = (file_path) => mcp.callTool({ name: "upload_file", arguments: { file_path } });
   const results = [
     await mcp.listTools(),
@@ -247,16 +251,17 @@ test("the stdio example runs without a key, and uploads from its allowed folder"
   ];
   await mcp.close();
   expect(results).toMatchObject([
-    { tools: { length: 14 } },
+    { tools: { length: 15 } },
     { structuredContent: { mime_type: "image/png" } },
     { isError: true },
   ]);
 });
 
-test("the HTTP example runs without a key, and refuses web pages", async () => {
-  const { child, printed } = start(process.execPath, [program("examples/mcp-server/http.ts")], {
-    env: { PORT: "0" },
-  });
+test("the binary serves HTTP without a key, and refuses web pages", async () => {
+  const { child, printed } = start(process.execPath, [
+    program("src/cli/main.ts"),
+    ..."mcp --sandbox --http --port 0".split(" "),
+  ]);
   const url = await printed(/http:\S+\/mcp/);
   const post = (headers) =>
     fetch(url, {

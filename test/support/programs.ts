@@ -11,7 +11,7 @@ export function program(path) {
     "node_modules/.cache/programs",
     `${process.pid}-${basename(path, ".ts")}.mjs`,
   );
-  const external = ["@modelcontextprotocol/sdk", "@hono/node-server", "commander"];
+  const external = ["@modelcontextprotocol/sdk", "@hono/node-server", "commander", "mediabunny"];
   buildSync({
     absWorkingDir: ROOT,
     entryPoints: [path],

@@ -1,5 +1,4 @@
-// An MCP server over Streamable HTTP, with the upload relay. Run: PORT=8787 npx tsx examples/mcp-server/http.ts
-// It has no sign-in, so it listens on loopback only. Add authentication before you serve it anywhere else.
+// All 16 tools over Streamable HTTP, on default options.
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
@@ -12,7 +11,7 @@ import {
   registerTools,
   SERVER_INSTRUCTIONS,
 } from "evolink-sdk/tools";
-import { connect } from "../connect.js";
+import { connect } from "../../examples/connect.js";
 
 const http = createServer().listen(Number(process.env.PORT ?? 8787), "127.0.0.1");
 await once(http, "listening");

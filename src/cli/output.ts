@@ -7,7 +7,8 @@ import {
   QuoteError,
   type Task,
 } from "evolink-sdk";
-import { UsageError } from "./files.js";
+import { Declined, UsageError } from "./read-json.js";
+import { settings } from "./settings.js";
 
 export const EXIT = { failed: 1, usage: 2, price: 3, unfinished: 4 };
 
@@ -18,15 +19,19 @@ Exit codes:
   3  the price is unknown, or is not the one that was approved
   4  unfinished, and possibly charged: run \`resume <id>\`, never \`generate\` under a new id`;
 
-const wantsJson = process.argv.includes("--json");
-
 export function print(data: unknown, ...lines: string[]): void {
   clearProgress();
-  console.log(wantsJson ? JSON.stringify(data) : lines.join("\n"));
+  console.log(settings.json ? JSON.stringify(data) : printable(lines));
+}
+
+/** Says something that is not the command's result. */
+export function tell(...lines: string[]): void {
+  clearProgress();
+  console.error(printable(lines));
 }
 
 export function showProgress(text: string): void {
-  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${text}`);
+  if (process.stderr.isTTY) process.stderr.write(`\r\x1b[K${printable([text])}`);
 }
 
 export function describeTask({ id, status, model, cost, error }: Task): string {
@@ -44,17 +49,29 @@ export function describeEstimate(estimate: Estimate): string {
 /** Prints an error, and gives the exit code for it. */
 export function report(error: unknown): number {
   clearProgress();
-  if (error instanceof CommanderError) return error.exitCode && EXIT.usage;
+  if (error instanceof CommanderError) {
+    if (settings.json && error.exitCode)
+      console.log(JSON.stringify({ error: { code: "usage", message: error.message } }));
+    return error.exitCode && EXIT.usage;
+  }
+  // The system refuses a path or a port that the user has named.
+  if (error instanceof Error && "syscall" in error) return report(new UsageError(error.message));
   if (!isEvoLinkError(error) && !(error instanceof UsageError)) throw error;
   const data = isEvoLinkError(error)
     ? error.toJSON()
     : { code: "usage", message: error.message, next_step: "" };
-  if (wantsJson) console.log(JSON.stringify({ error: data }));
-  else console.error(`${data.message}\n${data.next_step}`.trim());
+  if (settings.json) console.log(JSON.stringify({ error: data }));
+  else tell(`${data.message}\n${data.next_step}`.trim());
 
+  if (error instanceof Declined) return EXIT.price;
   if (error instanceof UsageError || error instanceof InvalidInputError) return EXIT.usage;
   if (error instanceof QuoteError) return EXIT.price;
   return error.charge === "none" || error.retry === "new_id" ? EXIT.failed : EXIT.unfinished;
+}
+
+/** Text from the service or from a file must not steer the terminal. */
+function printable(lines: string[]): string {
+  return lines.join("\n").replace(/[^\P{Cc}\n\t]/gu, " ");
 }
 
 function clearProgress(): void {

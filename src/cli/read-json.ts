@@ -3,6 +3,9 @@ import { readFileSync } from "node:fs";
 /** A mistake in what the user typed or saved. */
 export class UsageError extends Error {}
 
+/** The user said no to a price. */
+export class Declined extends UsageError {}
+
 /** Reads one JSON value, a JSON array, or JSON Lines, as a list of objects. */
 export function readObjects(path: string): object[] {
   const text = readText(path);
@@ -33,15 +36,18 @@ export function readObject(path: string): object {
   return first;
 }
 
-function readText(path: string): string {
+export function readText(path: string): string {
+  const bytes = readFileSync(path);
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-  } catch (error) {
-    throw new UsageError(`${path} cannot be read as UTF-8 text: ${(error as Error).message}`);
+    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new UsageError(
+      `${path} is not UTF-8 text. Save it as UTF-8, in a spreadsheet as "CSV UTF-8".`,
+    );
   }
 }
 
-function parseObject(text: string, at: string): object {
+export function parseObject(text: string, at: string): object {
   try {
     return asObject(JSON.parse(text), at);
   } catch (error) {

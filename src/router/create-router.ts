@@ -1,0 +1,143 @@
+import type { EvoLink } from "../client.js";
+import { toEvoLinkError } from "../core/errors.js";
+import type { CallOptions } from "../http/call.js";
+import { toApproval } from "../purchase/approve.js";
+import type { Submission } from "../purchase/batch-report.js";
+import type { GenerationRequest } from "../purchase/request.js";
+import { withVerdict } from "../purchase/verdict.js";
+import { hasEnded } from "../tasks/task.js";
+import { TaskFailedError } from "../tasks/task-errors.js";
+import type { WaitOptions } from "../tasks/watcher.js";
+import type { RoutedSubmission, RoutedTask } from "./fallback.js";
+import { Fallback } from "./fallback.js";
+import type { RouterJob } from "./job.js";
+import { parseJob } from "./job.js";
+import type { Plan } from "./plan.js";
+import { planJob } from "./plan.js";
+
+/** Runs a job on whichever model suits it. `run` and `submit` spend money. */
+export interface Router {
+  /**
+   * Prices a job on every model that can do it. It is free, and uploads nothing.
+   *
+   * @example
+   * ```ts
+   * const { ranked } = await router.plan({ type: "video", input: { prompt: "a paper lighthouse", duration: 5 } });
+   * for (const { model, estimate } of ranked) console.log(model, estimate.total?.usd);
+   * ```
+   */
+  plan(job: RouterJob, options?: CallOptions): Promise<Plan>;
+  /**
+   * **Paid.** Runs a job, and tries the next model only when the last provably cost nothing.
+   *
+   * @example
+   * ```ts
+   * const input = { prompt: "a paper lighthouse" };
+   * const { task, model } = await router.run({ type: "image", input, max_cost_usd: 0.05, client_request_id: "order-42" });
+   * ```
+   */
+  run(job: RouterJob, options?: WaitOptions): Promise<RoutedTask>;
+  /**
+   * **Paid.** Gives the job's live attempt, or starts the next if it has failed. Call it again from your callback.
+   *
+   * @example
+   * ```ts
+   * const input = { prompt: "a paper lighthouse" };
+   * const callback_url = "https://example.com/done";
+   * const { task_id } = await router.submit({ type: "video", input, callback_url, client_request_id: "order-42" });
+   * ```
+   */
+  submit(job: RouterJob, options?: CallOptions): Promise<RoutedSubmission>;
+}
+
+/**
+ * Makes a router on a client.
+ *
+ * @example
+ * ```ts
+ * const { ranked } = await createRouter(evolink).plan({ type: "image", input: { prompt: "a cup" } });
+ * ```
+ */
+export function createRouter(client: EvoLink): Router {
+  return {
+    plan: async (job, options) => planJob(client, parseJob(job), options),
+
+    run: async (job, given) => {
+      const options = sharingTimeout(client, given);
+      const { value, ...routed } = await new Fallback(
+        client,
+        parseJob(job),
+        options,
+        async (request, known) => {
+          let { client_request_id = "" } = request;
+          const onSubmit = (submission: Submission): void => {
+            client_request_id = submission.client_request_id;
+          };
+          const task = known
+            ? { warnings: [], ...(await client.tasks.wait(known, options())) }
+            : await client.tasks.run(request, { ...options(), onSubmit });
+          return { task_id: task.id, client_request_id, value: task };
+        },
+      ).run();
+      return { task: value, ...routed };
+    },
+
+    submit: async (job, given) => {
+      const options = sharingTimeout(client, given);
+      const { value, ...routed } = await new Fallback(
+        client,
+        parseJob(job),
+        options,
+        async (request, known) => {
+          const submission = known
+            ? replayOf(known, request)
+            : await client.tasks.submit(request, options());
+          if (submission.replayed) await checkAlive(client, submission, options());
+          return { ...submission, value: submission };
+        },
+      ).run();
+      return { ...value, ...routed };
+    },
+  };
+}
+
+function replayOf(task_id: string, { client_request_id = "" }: GenerationRequest): Submission {
+  return {
+    task_id,
+    client_request_id,
+    replayed: true,
+    reserved: null,
+    ...toApproval(null, null, []),
+  };
+}
+
+async function checkAlive(
+  { tasks }: EvoLink,
+  { task_id, client_request_id }: Submission,
+  options: CallOptions,
+): Promise<void> {
+  try {
+    const task = await tasks.get(task_id, options);
+    if (hasEnded(task) && task.status !== "completed") throw new TaskFailedError(task);
+  } catch (error) {
+    throw withVerdict(
+      { type: "accepted", error: toEvoLinkError(error) },
+      { task_id },
+      { client_request_id },
+    );
+  }
+}
+
+/** `timeoutMs` bounds all attempts together, so each gets what is left of it. */
+function sharingTimeout<O extends CallOptions>(
+  { clock }: EvoLink,
+  options: O | undefined,
+): () => O {
+  const startedAt = clock.now();
+  const timeoutMs = options?.timeoutMs;
+  return () =>
+    ({
+      ...options,
+      timeoutMs: timeoutMs && Math.max(0, timeoutMs - (clock.now() - startedAt)),
+    }) as O;
+}

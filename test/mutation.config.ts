@@ -1,0 +1,12 @@
+// The tests that `npm run mutate` runs against each mutant. The long simulations are left out.
+import { defineConfig } from "vitest/config";
+import { alias } from "../vitest.config.js";
+
+export default defineConfig({
+  resolve: { alias },
+  test: {
+    include: ["test/{purchase,orders,sql}/**/*.test.ts", "test/pricing/quotes.test.ts", "test/http/wire.test.ts"],
+    exclude: ["**/*simulation*"],
+    testTimeout: 10_000,
+  },
+});
