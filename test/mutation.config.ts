@@ -5,8 +5,13 @@ import { alias } from "../vitest.config.js";
 export default defineConfig({
   resolve: { alias },
   test: {
-    include: ["test/{purchase,orders,sql}/**/*.test.ts", "test/pricing/quotes.test.ts", "test/http/wire.test.ts"],
+    include: [
+      "test/{purchase,orders,sql}/**/*.test.ts",
+      "test/pricing/quotes.test.ts",
+      "test/http/wire.test.ts",
+    ],
     exclude: ["**/*simulation*"],
     testTimeout: 10_000,
+    isolate: false,
   },
 });

@@ -1,3 +1,5 @@
+import { onAbort } from "./abort.js";
+
 /** Where a client gets its time and its pauses from. In tests, pass `sandbox.clock`. */
 export interface Clock {
   /** The time in Unix milliseconds. */
@@ -19,8 +21,15 @@ export const systemClock: Clock = {
   now: () => Date.now(),
   sleep: (ms, signal) =>
     new Promise((resolve) => {
-      const cancel = setSystemTimer(resolve, ms);
-      signal?.addEventListener("abort", cancel);
+      const cancel = setTimer(
+        systemClock,
+        () => {
+          stopListening?.();
+          resolve();
+        },
+        ms,
+      );
+      const stopListening = signal && onAbort(signal, cancel);
     }),
 };
 

@@ -1,3 +1,4 @@
+import { createAborter, onAbort } from "./abort.js";
 import type { Clock } from "./clock.js";
 import { setTimer, systemClock } from "./clock.js";
 import { ConnectionError, EvoLinkError, toEvoLinkError } from "./errors.js";
@@ -11,15 +12,12 @@ export interface Deadline {
 
 const TIMED_OUT = "evolink-sdk: timed out";
 
-// One real listener per signal, however many calls share it: past ten, Node prints a warning.
-const waiters = new WeakMap<AbortSignal, Set<() => void>>();
-
 /** Starts a deadline inside another. It holds a timer and a listener until it is closed. */
 export function openDeadline(
   { signal, endsAt = Number.POSITIVE_INFINITY, clock = systemClock }: Partial<Deadline>,
   timeoutMs = Number.POSITIVE_INFINITY,
 ): Deadline & { abort: () => void; close: () => void } {
-  const controller = new AbortController();
+  const controller = createAborter();
   const cancel = setTimer(clock, () => controller.abort(TIMED_OUT), timeoutMs);
   const stopListening = signal && onAbort(signal, () => controller.abort(signal.reason));
   return {
@@ -36,7 +34,7 @@ export function openDeadline(
 
 /** For work that must not be interrupted. */
 export function noDeadline({ clock }: Deadline): Deadline {
-  return { signal: new AbortController().signal, endsAt: Number.POSITIVE_INFINITY, clock };
+  return { signal: createAborter().signal, endsAt: Number.POSITIVE_INFINITY, clock };
 }
 
 export async function withDeadline<T>(
@@ -60,12 +58,13 @@ export function unlessStopped<T>(work: T | PromiseLike<T>, signal: AbortSignal):
   });
 }
 
-export function sleep(ms: number, deadline: Partial<Deadline>): Promise<void> {
-  return withDeadline(deadline, undefined, async ({ signal, clock }) => {
-    throwIfStopped(signal);
-    await unlessStopped(clock.sleep(ms, signal), signal);
-    throwIfStopped(signal);
-  });
+export async function sleep(
+  ms: number,
+  { signal, clock }: Pick<Deadline, "signal" | "clock">,
+): Promise<void> {
+  throwIfStopped(signal);
+  await unlessStopped(clock.sleep(ms, signal), signal);
+  throwIfStopped(signal);
 }
 
 export function hasTimedOut(signal: AbortSignal): boolean {
@@ -93,26 +92,4 @@ export function stopError(signal: AbortSignal): EvoLinkError {
     code: "aborted",
     next_step: "Call again if it is still wanted.",
   });
-}
-
-/** Calls back when the signal fires, at once if it already has. Returns the way to stop listening. */
-export function onAbort(signal: AbortSignal, callback: () => void): () => void {
-  if (signal.aborted) {
-    callback();
-    return () => undefined;
-  }
-  const callbacks = waiters.get(signal) ?? new Set();
-  if (callbacks.size === 0) {
-    waiters.set(signal, callbacks);
-    signal.addEventListener("abort", notify, { once: true });
-  }
-  callbacks.add(callback);
-  return () => {
-    if (callbacks.delete(callback) && callbacks.size === 0)
-      signal.removeEventListener("abort", notify);
-  };
-}
-
-function notify({ target }: Event): void {
-  for (const callback of waiters.get(target as AbortSignal) ?? []) callback();
 }

@@ -13,15 +13,10 @@ const encoder = /* @__PURE__ */ new TextEncoder();
 const blobDigests = new WeakMap<Blob, string>();
 
 /** The runtime's own SHA-256 where it has one, which is several times faster. */
-function createHash(): Hash {
-  const native = globalThis.process?.getBuiltinModule?.("node:crypto");
-  return native?.createHash?.("sha256") ?? sha256.create();
-}
+const native = /* @__PURE__ */ (() => globalThis.process?.getBuiltinModule?.("node:crypto"))();
 
 export function hashText(text: string): string {
-  const hash = createHash();
-  hash.update(encoder.encode(text));
-  return bytesToHex(Uint8Array.from(hash.digest()));
+  return native?.hash?.("sha256", text) ?? bytesToHex(sha256(encoder.encode(text)));
 }
 
 export function hashJson(value: unknown): string {
@@ -32,7 +27,7 @@ export function hashJson(value: unknown): string {
 export async function hashBlob(blob: Blob): Promise<string> {
   const known = blobDigests.get(blob);
   if (known) return known;
-  const hash = createHash();
+  const hash: Hash = native?.createHash?.("sha256") ?? sha256.create();
   const reader = blob.stream().getReader();
   for (let piece = await reader.read(); !piece.done; piece = await reader.read())
     hash.update(piece.value);

@@ -37,7 +37,7 @@ export class Backoff {
 
   /** Waits for a request's turn. Throws the service's 429 if that would take past `giveUpAt`. */
   async turn(deadline: Deadline, giveUpAt: number): Promise<void> {
-    for (;;) {
+    for (let pollMs = POLL_MS; ; pollMs = Math.min(pollMs * 1.2, 10 * POLL_MS)) {
       const now = deadline.clock.now();
       if (now > this.#resumeAt + CALM_MS || now < this.#refusedAt) return;
       if (Math.max(now, this.#resumeAt) > giveUpAt) throw this.#refusal;
@@ -46,7 +46,7 @@ export class Backoff {
         this.#probeAt = now + PROBE_MS;
         return;
       }
-      await sleep(Math.max(this.#resumeAt - now, POLL_MS), deadline);
+      await sleep(Math.max(this.#resumeAt - now, pollMs), deadline);
     }
   }
 
@@ -66,6 +66,8 @@ export class Backoff {
     if (this.#lastRun > this.#longestRun * 0.6) this.#tickets += this.#lastRun;
     this.#lastWaitMs = now - this.#limitedSince;
     this.#limitedSince = undefined;
+    if (this.#lastRun === this.#longestRun)
+      this.#shortestPauseMs = Math.max(this.#lastWaitMs / 5, FIRST_PAUSE_MS);
   }
 
   /** A late 429 is for a request that was already in flight when the pause began. */

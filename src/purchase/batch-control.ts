@@ -1,4 +1,4 @@
-import { openDeadline, stopError, throwIfStopped } from "../core/deadline.js";
+import { noDeadline, openDeadline, stopError, throwIfStopped } from "../core/deadline.js";
 import { ApiError, EvoLinkError, QuoteError } from "../core/errors.js";
 import { Exact, formatUsd, toMoney } from "../core/money.js";
 import { meaningOf } from "../http/codes.js";
@@ -22,6 +22,8 @@ export class BatchControl {
   stopped: BatchReport["stopped"];
   /** Fires when the batch stops, which ends any pause before a POST. */
   readonly starting: ReturnType<typeof openDeadline>;
+  /** What a POST runs under. Nothing interrupts it. */
+  readonly posting: ClientCall;
   readonly windowEndsAt: number;
   readonly #call: ClientCall;
   readonly #order: ApprovedOrder;
@@ -31,6 +33,7 @@ export class BatchControl {
 
   constructor(call: ClientCall, order: ApprovedOrder, windowEndsAt: number) {
     this.starting = openDeadline(call);
+    this.posting = { ...call, ...noDeadline(call) };
     this.windowEndsAt = windowEndsAt;
     this.#call = call;
     this.#order = order;

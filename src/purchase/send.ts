@@ -1,4 +1,4 @@
-import { noDeadline, sleep, stopError, throwIfStopped } from "../core/deadline.js";
+import { sleep, stopError, throwIfStopped } from "../core/deadline.js";
 import { EvoLinkError, toEvoLinkError } from "../core/errors.js";
 import { accountOf } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
@@ -85,7 +85,7 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
       ...startTime(call),
     } as const;
     if (await log.add(`attempt/${number}`, attempt)) {
-      const posting = batch ? { ...call, ...noDeadline(call) } : call;
+      const posting = batch?.posting ?? call;
       const outcome = call.signal.aborted
         ? ({ type: "not_sent", error: stopError(call.signal) } as const)
         : await withHeartbeat(call, log, number, () => post(posting, log.id, key, attempt));

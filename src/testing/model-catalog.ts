@@ -121,13 +121,13 @@ export class ModelCatalog {
     if (parameter && !(row && matches(row)))
       return refuse(this.#world, 404, "not_found", "No pricing rules for that model.");
 
+    const etag = `"${hashText(`${url.pathname}${url.search} ${this.#factor(scope)}`).slice(0, 16)}"`;
+    if (request.headers.get("if-none-match") === etag)
+      return new Response(null, { status: 304, headers: { etag } });
     const content = this.#scaled(
       row ? { model: row } : { models: this.#rows.filter(matches) },
       scope,
     ) as JsonObject;
-    const etag = `"${hashText(`${url.pathname}${url.search} ${this.#factor(scope)}`).slice(0, 16)}"`;
-    if (request.headers.get("if-none-match") === etag)
-      return new Response(null, { status: 304, headers: { etag } });
     return json({ meta: this.#meta(scope), ...content }, 200, { etag });
   }
 

@@ -1,6 +1,6 @@
 import type { Clock } from "../core/clock.js";
 import { systemClock } from "../core/clock.js";
-import { sleep, unlessStopped } from "../core/deadline.js";
+import { unlessStopped } from "../core/deadline.js";
 import { type Exchange, noRoute, refuse, type World } from "./exchange.js";
 import { withFault } from "./faults.js";
 import { FileStore } from "./file-store.js";
@@ -60,7 +60,10 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     quirks: { ...DEFAULT_QUIRKS, ...quirks },
     now: clock.now,
     clips: new Map(),
-    sleep: (ms, signal) => sleep(ms, { signal, clock: clock.isInUse ? clock : systemClock }),
+    sleep: (ms, signal) => {
+      const pause = (clock.isInUse ? clock : systemClock).sleep(ms, signal);
+      return signal ? unlessStopped(pause, signal) : pause;
+    },
   };
   const taskStore = new TaskStore(world);
   const files = new FileStore(world);

@@ -1,3 +1,4 @@
+import { onAbort } from "../core/abort.js";
 import type { Clock } from "../core/clock.js";
 import { setTimer, systemClock } from "../core/clock.js";
 
@@ -24,15 +25,16 @@ export class VirtualClock implements Required<Clock> {
 
   sleep = (ms: number, signal?: AbortSignal): Promise<void> =>
     new Promise((resolve) => {
+      let stopListening: (() => void) | undefined;
       const end = (): void => {
         cancel();
-        signal?.removeEventListener("abort", end);
+        stopListening?.();
         this.#pauses--;
         resolve();
       };
       const cancel = this.setTimer(end, ms);
-      signal?.addEventListener("abort", end);
       this.#pauses++;
+      stopListening = signal && onAbort(signal, end);
       this.#skipSoon();
     });
 

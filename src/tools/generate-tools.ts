@@ -256,6 +256,8 @@ function batchReply(report: BatchReport): ToolResult {
     ],
     {
       ...report,
+      // Its lines would fill the answer, and estimate_cost has given them.
+      estimate: report.estimate && { ...report.estimate, lines: undefined },
       task_ids,
       next_step,
     },

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { EvoLink } from "evolink-sdk";
 import { findRule, parsePricingRules, priceUsage } from "evolink-sdk/pricing";
+import { createRouter } from "evolink-sdk/router";
 import { createSandbox } from "evolink-sdk/testing";
 import { describe, expect, test } from "vitest";
 
@@ -53,6 +54,15 @@ describe("captured rules", () => {
       );
     },
   );
+
+  test("a prompt and a first frame rank at least 27 models", async () => {
+    const input = { prompt: "a", first_frame: "https://example.com/a.png" };
+    const { ranked } = await createRouter(clients.get(fileWith("public"))).plan({
+      type: "video",
+      input,
+    });
+    expect(ranked.length).toBeGreaterThanOrEqual(27);
+  });
 
   test("a text model's usage is priced, tiers included", () => {
     const rule = findRule(

@@ -9,8 +9,8 @@ export const CONSUMER = join(HERE, ".work/consumer");
 export const TARBALL = join(CONSUMER, "evolink-sdk.tgz");
 
 export const binary = (name) => join(HERE, "node_modules/.bin", name);
-export const install = (cwd, source) =>
-  succeed("npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", source], { cwd });
+export const install = (cwd, ...sources) =>
+  succeed("npm", ["install", "--no-audit", "--no-fund", "--prefer-offline", ...sources], { cwd });
 
 export async function setup() {
   rmSync(CONSUMER, { recursive: true, force: true });

@@ -11,6 +11,10 @@ import { CONSUMER, install, TARBALL } from "./consumer.js";
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 
+const ENTRIES = Object.keys(JSON.parse(read("package.json")).exports).filter(
+  (entry) => !entry.endsWith(".json"),
+);
+
 async function compile(name, include, compilerOptions) {
   const path = join(CONSUMER, `tsconfig.${name}.json`);
   writeFileSync(path, JSON.stringify({ extends: "./tsconfig.json", include, compilerOptions }));
@@ -19,12 +23,21 @@ async function compile(name, include, compilerOptions) {
   expect([stdout, code]).toEqual(["", 0]);
 }
 
-test("the tarball holds the build, its source maps and three documents", async () => {
+test("the tarball holds the build, its source maps and its documents", async () => {
   const files = (await succeed("tar", ["-tzf", TARBALL])).trim().split("\n");
   expect(
-    files.filter((file) => !/^package\/dist\/[\w-]+\.(js|js\.map|d\.ts)$/.test(file)).sort(),
+    files
+      .filter((file) => !/^package\/dist\/(cjs\/)?[\w-]+\.(js|js\.map|d\.ts)$/.test(file))
+      .sort(),
   ).toEqual(
-    ["CHANGELOG.md", "LICENSE", "README.md", "package.json"].map((name) => `package/${name}`),
+    [
+      "CHANGELOG.md",
+      "LICENSE",
+      "README.md",
+      "dist/THIRD-PARTY-LICENSES.md",
+      "dist/cjs/package.json",
+      "package.json",
+    ].map((name) => `package/${name}`),
   );
   expect(files).toEqual(
     expect.arrayContaining(
@@ -52,6 +65,13 @@ test.each([
       );
       expect(await succeed(process.execPath, [file], { cwd })).toMatch(/Price: .*Saved .*\.png/s);
     }
+    const entries = ENTRIES.map((entry) => `await import("evolink-sdk${entry.slice(1)}");`).join(
+      "",
+    );
+    await succeed(process.execPath, ["--input-type=module", "--eval", entries], { cwd });
+    expect(
+      await succeed("npx", ["--no-install", "evolink-sdk", "--sandbox", "balance"], { cwd }),
+    ).toContain("credits");
   },
 );
 
@@ -60,10 +80,7 @@ test.each([
   ["dom", { lib: ["es2022", "dom"], types: [], module: "esnext", moduleResolution: "bundler" }],
   ["workers", { lib: ["es2022"], types: ["@cloudflare/workers-types"] }],
 ])("its types hold with skipLibCheck off under %s types", async (name, options) => {
-  const entries = Object.keys(JSON.parse(read("package.json")).exports).filter(
-    (entry) => !entry.endsWith(".json"),
-  );
-  const lines = entries.map(
+  const lines = ENTRIES.map(
     (entry, index) => `export * as entry${index} from "evolink-sdk${entry.slice(1)}";`,
   );
   writeFileSync(
@@ -89,6 +106,31 @@ test("every example compiles", async () => {
     lib: ["es2022"],
     types: ["@cloudflare/workers-types"],
   });
+});
+
+test.each([
+  ["router", /Made by .*\.mp4/],
+  ["ai-sdk", /3 pictures/],
+  ["opentelemetry", /evolink task.*cost_usd/s],
+])("the %s example runs on the sandbox with no key", async (name, printed) => {
+  expect(
+    await succeed(process.execPath, ["--import", "tsx", `examples/${name}.ts`], { cwd: CONSUMER }),
+  ).toMatch(printed);
+});
+
+test.each(["ai", "ai6"])("the provider's types fit those of %s", async (name) => {
+  const source = `
+    import { experimental_generateSpeech, experimental_generateVideo, generateImage } from "${name}";
+    import { EvoLink } from "evolink-sdk";
+    import { createProvider } from "evolink-sdk/ai-sdk";
+    const provider = createProvider(new EvoLink());
+    await generateImage({ model: provider.image(["mj-v7", "z-image-turbo"]), prompt: "a" });
+    await experimental_generateVideo({ model: provider.video("auto"), prompt: "a" });
+    await experimental_generateSpeech({ model: provider.speech("qwen3-tts-vd"), text: "a" });
+    // @ts-expect-error A speech model makes no pictures.
+    await generateImage({ model: provider.speech("qwen3-tts-vd"), prompt: "a" });`;
+  writeFileSync(join(CONSUMER, `with-${name}.ts`), source);
+  await compile(name, [`with-${name}.ts`], { skipLibCheck: true, types: ["node"] });
 });
 
 test("every TypeScript block of the README and the docs compiles", async () => {

@@ -12,6 +12,7 @@ import { binary, CONSUMER, HERE } from "./consumer.js";
 import { bundle, startWorker } from "./workers.js";
 
 const SUMMARY = { price: "20000", upload: "image/png", polled: true, image: "PNG", completed: 50 };
+const ADD_ONS = { seconds: 1, width: 64, stored: "825 bytes", spent: "272600" };
 const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NEXT_TELEMETRY_DISABLED: "1" };
 
 /** The first answer to a submit is lost, so that each runtime also shows how it reports a dropped connection. */
@@ -58,13 +59,22 @@ test.each([
     sandbox.ledger.length,
     readdirSync(join(folder, "results")).length,
   ]).toEqual([SUMMARY, 52, 1]);
+  expect(
+    JSON.parse(
+      await succeed(command, [...args, "add-ons-process.js", url], { cwd: CONSUMER, env: OFFLINE }),
+    ),
+  ).toEqual(ADD_ONS);
 });
 
 test.each(["2023-03-01", "2026-04-26"])(
   "workerd at %s runs the job, on a client that outlives an abandoned request",
   async (compatibilityDate) => {
     const { sandbox, url } = await service();
-    const worker = startWorker("workerd.js", { compatibilityDate, bindings: { SERVICE: url } });
+    const worker = startWorker("workerd.js", {
+      compatibilityDate,
+      d1Databases: ["DB"],
+      bindings: { SERVICE: url },
+    });
     const read = async (path) => (await worker.dispatchFetch(`http://worker.test${path}`)).json();
     sandbox.inject("account_rules", "stall_after");
     const abandoned = worker.dispatchFetch("http://worker.test/abandon");
@@ -73,6 +83,7 @@ test.each(["2023-03-01", "2026-04-26"])(
       [{ uc: "50000" }, { uc: "50000" }],
     );
     expect([await read("/job"), sandbox.ledger.length]).toEqual([SUMMARY, 51]);
+    expect(await read("/add-ons")).toEqual(ADD_ONS);
   },
 );
 
@@ -85,6 +96,7 @@ test("Vercel's edge runtime runs the job", async () => {
     await runtime.evaluate(`sdk.runJob(sdk.connect("${url}"))`),
     sandbox.ledger.length,
   ]).toEqual([SUMMARY, 51]);
+  expect(await runtime.evaluate(`sdk.runAddOns("${url}")`)).toEqual(ADD_ONS);
 });
 
 test("the portable entries need no process, Buffer, File, AbortSignal.any or new Function", async () => {

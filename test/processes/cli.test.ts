@@ -1,12 +1,15 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { readObjects } from "../../src/cli/read-json.js";
-import { start } from "../support/process.js";
+import { mp4 } from "../support/media.js";
+import { SAFE_ENV, start } from "../support/process.js";
 import { program } from "../support/programs.js";
 import { serve } from "../support/serve.js";
-import { prompts, temporaryFolder } from "../support/setup.js";
+import { png, prompts, temporaryFolder } from "../support/setup.js";
 
 const CLI = program("src/cli/main.ts");
 
@@ -127,4 +130,113 @@ test.each([
   writeFileSync(path, content);
   if (typeof expected === "string") expect(() => readObjects(path)).toThrow(expected);
   else expect(readObjects(path)).toEqual(expected);
+});
+
+test("a CSV batch, run again after rows are edited, added and moved, buys and downloads only the new", async () => {
+  const sandbox = createSandbox({
+    taskSeconds: 0,
+    outcome: ({ input }) => (input.prompt === "=fails" ? "failed" : undefined),
+  });
+  const { cwd, run } = await inFolder(sandbox);
+  const save = (...rows) =>
+    writeFileSync(
+      join(cwd, "shots.csv"),
+      `\ufeff${["Prompt;image_start;duration;sound;", ...rows, ";;;;"].join("\r\n")}\r\n`,
+    );
+  writeFileSync(join(cwd, "a photo.png"), png());
+  const [first, second] = ['"a cup; 12\r\nsaucers";a photo.png;5;ON;', "007;a photo.png;;;"];
+  const line = "batch kling-v3-image-to-video shots.csv --id shots --max-cost";
+  save(first, second, second);
+  expect((await run(`${line} 2`)).exit).toBe(0);
+  const image_start = expect.stringMatching(/^http/);
+  expect(sandbox.ledger.map(({ input }) => input)).toEqual(
+    expect.arrayContaining([
+      { prompt: "a cup; 12\nsaucers", image_start, duration: 5, sound: "on" },
+      { prompt: "007", image_start },
+    ]),
+  );
+
+  sandbox.advance(48 * 3_600_000);
+  save("=fails;a photo.png;;;", second, first, "008;a photo.png;;;");
+  const { exit, stderr, table } = await run(`${line} 1.2`);
+  const downloads = sandbox.requests.filter(({ route }) => route === "result");
+  expect([exit, stderr, sandbox.ledger.length, downloads.length]).toEqual([
+    1,
+    expect.stringMatching(/2 of 4 rows.*\$1.18/s),
+    5,
+    4,
+  ]);
+  expect(readFileSync(table, "utf8")).toMatch(
+    /^\ufeffrow,file,cost,error\n1,,,Task .* failed.*\n(\d,.*\.mp4,0.58823529,\n){3}$/,
+  );
+});
+
+test.each([
+  ["prompt,seed\na,1\nb,x\n", "row 2, seed: Must be of type integer"],
+  ["prompt,seed\na,1,2\n", 'row 1: "2" is in a column that has no name'],
+  ["prompt,Prompt\na,b\n", "two columns"],
+  ['prompt\n"a\n', "Quote Not Closed"],
+  [Buffer.from("prompt\ncaf\xe9\n", "latin1"), "CSV UTF-8"],
+])("the CSV %j is refused", async (content, words) => {
+  const { cwd, run } = await inFolder();
+  writeFileSync(join(cwd, "a.csv"), content);
+  expect(await run("batch z-image-turbo a.csv --max-cost 1")).toMatchObject({
+    exit: 2,
+    error: { message: expect.stringContaining(words) },
+  });
+});
+
+test("the other commands answer", async () => {
+  const { cwd, run } = await inFolder();
+  writeFileSync(join(cwd, "a.png"), png());
+  writeFileSync(join(cwd, "a.mp4"), Buffer.from(await (await mp4(3)).arrayBuffer()));
+  expect((await run("generate gemini-3-pro-image-preview -p a --skip-estimate")).exit).toBe(0);
+  const lines = {
+    "compare -t video -p a -s first_frame=a.png -s duration=5": {
+      ranked: expect.arrayContaining([
+        expect.objectContaining({ model: "kling-v3-image-to-video" }),
+      ]),
+    },
+    "models show mj-v7": { id: "mj-v7" },
+    "models recommend -t video -r audio": { models: { length: 3 } },
+    "docs search first frame": { documents: { length: 20 } },
+    usage: { totals: { tasks: 1 } },
+    "upload a.png": { mime_type: "image/png" },
+    "estimate seedance-2.0-reference-to-video -p a -s video_urls=a.mp4": {
+      total: { uc: "720000" },
+    },
+    'estimate gemini-3-pro-image-preview -p a --pricing-parameters {"input_tokens":1000,"output_tokens":1000}':
+      { total: { uc: "87000" } },
+    "estimate gpt-image-2 -p a -s image_urls=gone.png": {
+      exit: 2,
+      error: { message: "There is no file gone.png." },
+    },
+  };
+  for (const [line, expected] of Object.entries(lines))
+    expect(await run(line), line).toMatchObject({ exit: 0, ...expected });
+});
+
+test.each([
+  ["y", 0, 1],
+  ["", 3, 0],
+])("on a terminal it shows the price and asks: %j", async (answer, code, tasks) => {
+  const sandbox = createSandbox({ taskSeconds: 0 });
+  const { env, close } = await serve(sandbox.fetch);
+  onTestFinished(close);
+  // `script` gives the command a terminal.
+  const command = `'${process.execPath}' '${CLI}' generate z-image-turbo -p cup`;
+  const child = spawn("script", ["-qec", command, "/dev/null"], {
+    cwd: temporaryFolder(),
+    env: { ...SAFE_ENV, ...env },
+  });
+  let shown = "";
+  child.stdout.on("data", (text) => {
+    shown += text;
+    if (`${text}`.includes("Buy it?")) child.stdin.write(`${answer}\r`);
+  });
+  expect([(await once(child, "close"))[0], sandbox.ledger.length, shown]).toEqual([
+    code,
+    tasks,
+    expect.stringContaining("$0.00382"),
+  ]);
 });

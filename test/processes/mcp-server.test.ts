@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createTools } from "evolink-sdk/tools";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { SAFE_ENV, start } from "../support/process.js";
@@ -280,3 +281,51 @@ test("the binary serves HTTP without a key, and refuses web pages", async () => 
     { status: 403 },
   ]);
 });
+
+test.each(["stdio", "HTTP"])(
+  "over %s, the binary needs a quote and a yes, and keeps to its budget",
+  async (kind) => {
+    const args = ["mcp", "--sandbox", "--budget", "0.005"];
+    const http =
+      kind === "HTTP" &&
+      start(process.execPath, [program("src/cli/main.ts"), ...args, "--http", "--port", "0"]);
+    const mcp = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: {} } });
+    const [questions, answers] = [[], ["decline", "accept", "accept"]];
+    mcp.setRequestHandler(
+      ElicitRequestSchema,
+      ({ params }) => questions.push(params.message) && { action: answers.shift(), content: {} },
+    );
+    await mcp.connect(
+      http
+        ? new StreamableHTTPClientTransport(new URL(await http.printed(/http:\S+\/mcp/)))
+        : stdio("src/cli/main.ts", args),
+    );
+    await mcp.listTools();
+    const call = async (name, input) =>
+      (await mcp.callTool({ name, arguments: input })).structuredContent;
+    const { pricing_quote } = await call("estimate_cost", IMAGE);
+    const endings = [];
+    for (const more of [
+      {},
+      { pricing_quote },
+      { pricing_quote },
+      { pricing_quote },
+      { pricing_quote, client_request_id: "another-on-purpose" },
+    ]) {
+      const { error, status } = await call("generate_image", { ...IMAGE, ...more });
+      endings.push(error?.code ?? status);
+    }
+    await mcp.close();
+    http.child?.kill();
+    expect(endings).toEqual([
+      "quote_required",
+      "not_approved",
+      "completed",
+      "completed",
+      "budget_exceeded",
+    ]);
+    expect(questions).toEqual(
+      Array(3).fill("Spend about $0.00382 on one task with z-image-turbo?"),
+    );
+  },
+);

@@ -1,6 +1,6 @@
+import { onAbort } from "../../core/abort.js";
 import { setTimer } from "../../core/clock.js";
 import type { Deadline } from "../../core/deadline.js";
-import { onAbort } from "../../core/deadline.js";
 import { EvoLinkError, messageOf } from "../../core/errors.js";
 
 /**

@@ -115,7 +115,7 @@ export class OrderBook {
   }
 
   #toRow({ limits, ...changed }: OrderChange, old: BookedOrder | undefined): OrderRow {
-    const record = recordSchema.parse(changed);
+    const { revision: _revision, position: _position, ...record } = changed as BookedOrder;
     const { state, hold_uc, cost_uc, budgets, task_id } = record;
     const key = this.tag("order", record.client_request_id);
     const isOpen = state === "outcome_unknown" || state === "running";

@@ -3,4 +3,5 @@ export * as batch from "evolink-sdk/batch";
 export * as pricing from "evolink-sdk/pricing";
 export { createSandbox } from "evolink-sdk/testing";
 export { createTools } from "evolink-sdk/tools";
+export { runAddOns } from "./add-ons.js";
 export { connect, runJob } from "./job.js";

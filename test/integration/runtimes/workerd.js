@@ -1,12 +1,20 @@
+import { runAddOns } from "./add-ons.js";
 import { connect, runJob } from "./job.js";
 
 let shared = null;
 
 export default {
-  async fetch(request, { SERVICE }) {
+  async fetch(request, { SERVICE, DB }) {
     shared ??= connect(SERVICE);
     const { pathname } = new URL(request.url);
     if (pathname === "/job") return Response.json(await runJob(shared));
+    const query = async (sql, params) =>
+      (
+        await DB.prepare(sql)
+          .bind(...params)
+          .all()
+      ).results;
+    if (pathname === "/add-ons") return Response.json(await runAddOns(SERVICE, query));
     const estimate = shared.pricing.estimate({ model: "mj-v7", input: { prompt: "a" } });
     // Answering first makes workerd tear this request down in the middle of its read.
     if (pathname === "/abandon")

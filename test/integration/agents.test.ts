@@ -1,0 +1,105 @@
+// The tools and the binary, from the packed package, among other people's programs.
+import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { createTools } from "evolink-sdk/tools";
+import { toStrictJsonSchema } from "openai/lib/transform";
+import { expect, test } from "vitest";
+import { succeed } from "../support/process.js";
+import { IMAGE, setup, temporaryFolder } from "../support/setup.js";
+import { binary, CONSUMER, install, TARBALL } from "./consumer.js";
+
+async function emptyApp(...packages) {
+  const cwd = temporaryFolder();
+  writeFileSync(join(cwd, "package.json"), '{"type":"module"}');
+  await install(cwd, TARBALL, ...packages);
+  return cwd;
+}
+
+const SDKS = { "1.20": ["sdk@1.20"], 1: ["sdk@1"], 2: ["server@2", "client@2"] };
+test.each(
+  Object.keys(SDKS).flatMap((sdk) => [
+    [sdk, "3.25"],
+    [sdk, "4.1"],
+  ]),
+)("registerTools on MCP SDK %s beside zod %s", async (sdk, zod) => {
+  const cwd = await emptyApp(
+    `zod@${zod}`,
+    ...SDKS[sdk].map((name) => `@modelcontextprotocol/${name}`),
+  );
+  copyFileSync(join(CONSUMER, "mcp-host.js"), join(cwd, "mcp-host.js"));
+  expect(JSON.parse(await succeed(process.execPath, ["mcp-host.js", sdk], { cwd }))).toEqual({
+    unlisted: [],
+    own: "own",
+    bought: ["text", "resource_link", "image"],
+    hasProgress: true,
+    pollsAfterCancel: 0,
+    badArgument: "invalid_input",
+  });
+});
+
+test("strict schemas pass OpenAI's own converter unchanged, and use only keywords that Gemini has", async () => {
+  const tools = createTools(setup().evolink, { strictSchemas: true, compareModels: true });
+  const keywords = ({ properties = {}, items, anyOf = [], ...rest }) => [
+    ...Object.keys(rest),
+    ...[...Object.values(properties), ...(items ? [items] : []), ...anyOf].flatMap(keywords),
+  ];
+  for (const { inputSchema } of tools)
+    expect(toStrictJsonSchema(structuredClone(inputSchema))).toEqual(inputSchema);
+  expect([...new Set(tools.flatMap(({ inputSchema }) => keywords(inputSchema)))].sort()).toEqual([
+    "additionalProperties",
+    "description",
+    "enum",
+    "required",
+    "type",
+  ]);
+  const { inputSchema, execute } = tools.find(({ name }) => name === "generate_image");
+  const nulls = Object.fromEntries(inputSchema.required.map((name) => [name, null]));
+  expect(
+    (await execute({ ...nulls, model: IMAGE.model, input: JSON.stringify(IMAGE.input) }))
+      .structuredContent.status,
+  ).toBe("completed");
+});
+
+test("in an empty folder, npx saves a picture, and the MCP Inspector buys one", async () => {
+  const cwd = await emptyApp();
+  const npx = ["--no-install", "evolink-sdk"];
+  await succeed(
+    "npx",
+    [...npx, "--sandbox", "generate", "z-image-turbo", "--prompt", "a cup", "--max-cost", "0.05"],
+    { cwd },
+  );
+  expect(readdirSync(join(cwd, "output"))).toEqual([expect.stringMatching(/\.png$/)]);
+
+  const inspect = async (tool, args) => {
+    const pairs = Object.entries(args).flatMap(([name, value]) => [
+      "--tool-arg",
+      `${name}=${typeof value === "string" ? value : JSON.stringify(value)}`,
+    ]);
+    const command = [
+      "--cli",
+      "npx",
+      "evolink-sdk",
+      "mcp",
+      "--sandbox",
+      "--method",
+      "tools/call",
+      "--tool-name",
+      tool,
+      ...pairs,
+    ];
+    return JSON.parse(await succeed(binary("mcp-inspector-cli"), command, { cwd }))
+      .structuredContent;
+  };
+  const { pricing_quote } = await inspect("estimate_cost", IMAGE);
+  expect(await inspect("generate_image", { ...IMAGE, pricing_quote })).toMatchObject({
+    status: "completed",
+    cost: { uc: "2600" },
+  });
+});
+
+test("under Jest's defaults, every entry can be required, and a purchase runs", async () => {
+  const cwd = await emptyApp();
+  writeFileSync(join(cwd, "package.json"), "{}");
+  copyFileSync(join(CONSUMER, "jest-job.cjs"), join(cwd, "job.test.js"));
+  expect(JSON.parse(await succeed(binary("jest"), ["--json"], { cwd })).numPassedTests).toBe(1);
+});
