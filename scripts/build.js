@@ -2,6 +2,7 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { build as tsup } from "tsup";
+import * as zod from "zod/mini";
 
 const { dependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const sourceOf = (name) =>
@@ -13,7 +14,10 @@ const names = Object.values(exports).flatMap(
 const entry = Object.fromEntries(names.map((name) => [name, sourceOf(name)]));
 
 /** The CommonJS build cannot require these, so it holds them. */
-const ESM_ONLY = ["@noble/hashes", "image-meta", "ky", "p-limit"];
+const ESM_ONLY = ["image-meta", "p-limit"];
+
+/** Held by both builds. Node would otherwise load a hundred files, and every locale of zod, at each start. */
+const INLINED = ["@noble/hashes", "ky", "zod"];
 
 // JSON.parse reads the catalog several times faster than an engine compiles an object literal.
 const jsonAsText = {
@@ -28,6 +32,30 @@ const jsonAsText = {
     }),
 };
 
+/** zod as one module with only the exports that the source uses. Its namespaces would defeat tree shaking. */
+const smallZod = {
+  name: "small-zod",
+  setup: (plugin) => {
+    plugin.onResolve({ filter: /^zod\// }, () => ({ path: "zod", namespace: "small-zod" }));
+    plugin.onLoad({ filter: /./, namespace: "small-zod" }, async () => {
+      const sources = readdirSync("src", { recursive: true }).filter((name) =>
+        name.endsWith(".ts"),
+      );
+      const text = sources.map((name) => readFileSync(`src/${name}`, "utf8")).join();
+      const used = new Set(text.match(/(?<=\bz\s*\.)\w+(?=[(<])|(?<=instanceof z\.)\w+/g));
+      const list = Object.keys(zod).filter((name) => used.has(name));
+      const contents = `export { ${list} } from "zod/mini"; export { default } from "zod/v4/locales/en.js";`;
+      const { outputFiles } = await build({
+        stdin: { contents, resolveDir: "." },
+        bundle: true,
+        format: "esm",
+        write: false,
+      });
+      return { contents: outputFiles[0].text };
+    });
+  },
+};
+
 await tsup({
   config: false,
   // The evaluator is an entry only to get a chunk of its own, which a bundler can take by itself.
@@ -36,9 +64,10 @@ await tsup({
   target: "es2022",
   platform: "neutral",
   external: [/^node:/],
+  noExternal: INLINED.map((name) => new RegExp(`^${name}(/|$)`)),
   removeNodeProtocol: false,
   dts: !process.argv.includes("--no-types") && { entry, compilerOptions: { stripInternal: true } },
-  esbuildPlugins: [jsonAsText],
+  esbuildPlugins: [jsonAsText, smallZod],
   sourcemap: true,
   clean: true,
   // npm prints a package's file name, or its JSON, on the same stream.
@@ -96,6 +125,7 @@ const inputs = [commonJs, binary].flatMap(({ metafile }) => Object.keys(metafile
 const folders = new Set(
   inputs.flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? []),
 );
+for (const name of INLINED) folders.add(`node_modules/${name}`);
 const notices = [...folders].sort().map((folder) => {
   const { name, version } = JSON.parse(readFileSync(`${folder}/package.json`, "utf8"));
   const file = readdirSync(folder).find((one) => /^licen[cs]e/i.test(one));

@@ -2,9 +2,9 @@
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 
-// The client misses its target of 80 kB (docs/performance.md says why), so its limit only stops further growth.
+// The client misses its target of 105 kB (docs/performance.md says why), so its limit only stops further growth.
 const PARTS = [
-  { name: "EvoLink", from: "index", limit: 103_000 },
+  { name: "EvoLink", from: "index", limit: 122_000 },
   { name: "evaluateExpression", from: "pricing", limit: 8000, without: /zod|decimal/ },
   { name: "scheduleBatch", from: "batch", limit: 2000, without: /zod|decimal/ },
 ];

@@ -50,7 +50,15 @@ export class AccountMcpClient {
     this.#connection = connection;
   }
 
-  /** Runs any operation. A read gives its data; a write tells a first result from a replay and from an unresolved one. */
+  /**
+   * Runs any operation. A read gives its data; a write tells a first result from a replay and from
+   * an unresolved one.
+   *
+   * @example
+   * ```ts
+   * const { balance } = await account.call("get_balance");
+   * ```
+   */
   call<N extends OperationName>(
     name: N,
     ...[input, options]: OperationArguments<N>
@@ -58,7 +66,14 @@ export class AccountMcpClient {
     return this.#run(options, (session) => invoke(session, name, input as OperationInput<N>));
   }
 
-  /** Yields every item of a list, page after page. `timeoutMs` bounds each page. */
+  /**
+   * Yields every item of a list, page after page. `timeoutMs` bounds each page.
+   *
+   * @example
+   * ```ts
+   * for await (const key of account.paginate("list_api_keys")) console.log(key);
+   * ```
+   */
   async *paginate<N extends ListName>(
     name: N,
     input?: OperationInput<N>,
@@ -89,7 +104,14 @@ export class AccountMcpClient {
     }
   }
 
-  /** The operations that this connection's scopes allow. */
+  /**
+   * The operations that this connection's scopes allow.
+   *
+   * @example
+   * ```ts
+   * const mayGenerate = (await account.available()).includes("generate_image");
+   * ```
+   */
   available(options?: CallOptions): Promise<OperationName[]> {
     return this.#run(options, async ({ connection, signal }) => {
       const names = new Set<string>();
@@ -103,12 +125,29 @@ export class AccountMcpClient {
     });
   }
 
-  /** Follows an unresolved write through `get_execution` until it is no longer pending. Its status may remain `unknown`. */
+  /**
+   * Follows an unresolved write through `get_execution` until it is no longer pending. Its status
+   * may remain `unknown`.
+   *
+   * @example
+   * ```ts
+   * const write = await account.call("generate_image", { body: { model: "m", prompt: "a cup" } });
+   * if (write.outcome === "execution_pending") console.log(await account.settle(write));
+   * ```
+   */
   settle(write: Unresolved, options?: CallOptions): Promise<Execution> {
     return this.#run(options, (session) => settle(session, write));
   }
 
-  /** Uploads up to 250 MiB in chunks of 1 MiB, and verifies its SHA-256. Repeat it with `resume`, or the same key, to finish it. */
+  /**
+   * Uploads up to 250 MiB in chunks of 1 MiB, and verifies its SHA-256. Repeat it with `resume`,
+   * or the same key, to finish it.
+   *
+   * @example
+   * ```ts
+   * const { id } = await account.upload(new File(["Hello"], "a.txt", { type: "text/plain" }));
+   * ```
+   */
   upload(file: LocalFile, options: UploadOptions = {}): Promise<AccountFile> {
     const idempotencyKey = options.idempotencyKey ?? options.resume?.idempotencyKey;
     return this.#run({ ...options, idempotencyKey }, async (session) =>
@@ -116,27 +155,64 @@ export class AccountMcpClient {
     );
   }
 
-  /** Streams a file or artifact, and verifies its SHA-256. `timeoutMs` bounds each chunk. */
+  /**
+   * Streams a file or artifact, and verifies its SHA-256. `timeoutMs` bounds each chunk.
+   *
+   * @example
+   * ```ts
+   * const text = await new Response(account.readArtifact("file_1")).text();
+   * ```
+   */
   readArtifact(fileId: string, options?: CallOptions): ReadableStream<Uint8Array> {
     return readArtifact(fileId, (run) => this.#run(options, run));
   }
 
-  /** Checks the files against the utility's schema, uploads them, and runs it. */
+  /**
+   * Checks the files against the utility's schema, uploads them, and runs it.
+   *
+   * @example
+   * ```ts
+   * const run = (utility: UtilityName) => account.runUtility({ utility, files: { file: "file_1" } });
+   * ```
+   */
   runUtility(job: UtilityJob, options?: AccountOptions): Promise<OperationResult<"run_utility">> {
     return this.#run(options, (session) => runUtility(session, job));
   }
 
-  /** **Paid.** Checks the files against the limits of an edit, uploads them, and runs `edit_image`. */
+  /**
+   * *Paid.** Checks the files against the limits of an edit, uploads them, and runs `edit_image`.
+   *
+   * @example
+   * ```ts
+   * await account.editImage({ body: { model: "m", prompt: "in blue" }, files: { image: "file_1" } });
+   * ```
+   */
   editImage(job: EditJob, options?: AccountOptions): Promise<OperationResult<"edit_image">> {
     return this.#run(options, (session) => editImage(session, job));
   }
 
-  /** Waits for a task to succeed, 30 minutes by default, and gives what `get_task` then says. */
+  /**
+   * Waits for a task to succeed, 30 minutes by default, and gives what `get_task` then says.
+   *
+   * @example
+   * ```ts
+   * console.log(await account.waitForTask(taskId));
+   * ```
+   */
   waitForTask(taskId: string, options?: CallOptions): Promise<Open> {
     return this.#run(options, (session) => waitForTask(session, taskId));
   }
 
-  /** Asks for a key's secret. Once the user has approved, `wait` gives it, once. */
+  /**
+   * Asks for a key's secret. Once the user has approved, `wait` gives it, once.
+   *
+   * @example
+   * ```ts
+   * const action = await account.revealKey("key_1");
+   * console.log(`Approve it at ${action.confirmation_url}`);
+   * const { key } = await action.wait();
+   * ```
+   */
   revealKey(
     keyId: string,
     options?: AccountOptions,
@@ -146,7 +222,14 @@ export class AccountMcpClient {
     );
   }
 
-  /** Asks to cancel a subscription. It is not cancelled until `wait` resolves. */
+  /**
+   * Asks to cancel a subscription. It is not cancelled until `wait` resolves.
+   *
+   * @example
+   * ```ts
+   * const { confirmation_url, wait } = await account.cancelSubscription("sub_1");
+   * ```
+   */
   cancelSubscription(
     subscriptionNo: string,
     options?: AccountOptions,
@@ -156,7 +239,14 @@ export class AccountMcpClient {
     );
   }
 
-  /** Asks to change the password or delete the account. The user finishes either on the web. */
+  /**
+   * Asks to change the password or delete the account. The user finishes either on the web.
+   *
+   * @example
+   * ```ts
+   * const { confirmation_url } = await account.startAccountAction("password_change");
+   * ```
+   */
   startAccountAction(
     kind: "password_change" | "delete_account",
     options?: AccountOptions,

@@ -3,7 +3,7 @@
  *
  * @example
  * ```ts
- * const outcomes = await scheduleBatch(orders, (order) => place(order), { concurrency: 10 });
+ * const outcomes = await scheduleBatch([taskId], (id) => evolink.tasks.get(id), { concurrency: 10 });
  * ```
  *
  * @module evolink-sdk/batch

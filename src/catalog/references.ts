@@ -21,10 +21,15 @@ export const referenceSchema = z.looseObject({
   rules: z.optional(z.array(objects)),
 });
 
+let bundled: References | undefined;
+
 /** The bundled references, with `extra` added or put in their place. */
 export function loadReferences(extra: readonly ModelReference[] = []): References {
+  if (extra.length === 0 && bundled) return bundled;
   const all = [...(image as unknown[]), ...video, ...audio, ...extra] as ModelReference[];
-  return new Map(all.map((reference) => [reference.id.toLowerCase(), reference]));
+  const references = new Map(all.map((reference) => [reference.id.toLowerCase(), reference]));
+  if (extra.length === 0) bundled = references;
+  return references;
 }
 
 /** A copy of the bundled reference for a model's id, in any case. Needs no client, and knows no aliases. */

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { lenient, nearestName } from "../core/arguments.js";
+import { lenient, nearestName, orElse } from "../core/arguments.js";
 import { unlessAborted } from "../core/deadline.js";
 import { type EvoLinkError, InvalidInputError } from "../core/errors.js";
 import { readAnswer } from "../http/request.js";
@@ -14,7 +14,7 @@ export interface Model {
   reference?: ModelReference;
 }
 
-const names = z.catch(z.array(z.string()), []);
+const names = orElse(z.array(z.string()), (): string[] => []);
 
 const entrySchema = z.object({
   model_id: z.string(),

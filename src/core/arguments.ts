@@ -11,11 +11,13 @@ export function parseArguments<S extends z.ZodMiniType>(
   value: unknown,
   root = "",
 ): z.output<S> {
+  const valid = schema.safeParse(value);
+  if (valid.success) return valid.data;
+  // Only now with the messages, which slow every parse down.
   const result = schema.safeParse(value, { error: localeError });
-  if (result.success) return result.data;
   const known = schema instanceof z.ZodMiniObject ? Object.keys(schema.shape) : [];
   throw new InvalidInputError(
-    result.error.issues.flatMap((issue) => toProblems(issue, root, known)),
+    (result.error?.issues ?? []).flatMap((issue) => toProblems(issue, root, known)),
   );
 }
 
@@ -64,8 +66,19 @@ export function text(min: number, max: number): z.ZodMiniString<string> {
 }
 
 /** A member of an answer that becomes `null` when it is absent or of another type. */
-export function lenient<S extends z.ZodMiniType>(schema: S): z.ZodMiniCatch<z.ZodMiniNullable<S>> {
-  return z.catch(z.nullable(schema), null);
+export function lenient<S extends z.ZodMiniType>(schema: S): z.ZodMiniType<z.output<S> | null> {
+  return orElse(schema, () => null);
+}
+
+/** As `z.catch`, which would pull most of zod into a bundle. */
+export function orElse<S extends z.ZodMiniType, F extends z.output<S> | null>(
+  schema: S,
+  fallback: () => F,
+): z.ZodMiniType<z.output<S> | F> {
+  const read = (value: unknown): z.output<S> | F =>
+    (value === undefined || value === null ? undefined : schema.safeParse(value).data) ??
+    fallback();
+  return z.pipe(z.optional(z.unknown()), z.transform(read));
 }
 
 function toProblems(issue: z.core.$ZodIssue, root: string, known: string[]): Problem[] {

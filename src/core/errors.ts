@@ -92,7 +92,14 @@ export class EvoLinkError extends Error implements ErrorFields {
     Object.assign(this, { charge: "none", retryable: passesByItself(fields) }, defined(fields));
   }
 
-  /** The error as plain data, without its stack or cause. */
+  /**
+   * The error as plain data, without its stack or cause.
+   *
+   * @example
+   * ```ts
+   * await evolink.tasks.wait(taskId).catch((error: EvoLinkError) => console.log(error.toJSON()));
+   * ```
+   */
   toJSON(): ErrorJson {
     return { ...(this as ErrorFields), name: this.name, message: this.message };
   }

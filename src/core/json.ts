@@ -47,3 +47,12 @@ export function defined<T extends object>(object: T): T {
 export function toText(value: unknown): string {
   return typeof value === "string" || typeof value === "number" ? String(value) : "";
 }
+
+/** A function that makes its value on the first call, and then remembers it. */
+export function once<T>(make: () => T): () => T {
+  let value: T | undefined;
+  return () => {
+    value ??= make();
+    return value;
+  };
+}

@@ -58,7 +58,15 @@ export class Files {
     this.#context = context;
   }
 
-  /** Stores a JPEG, PNG, GIF, WebP, audio or video file of up to 95 MiB, for about 72 hours. A stream is read into memory first. */
+  /**
+   * Stores a JPEG, PNG, GIF, WebP, audio or video file of up to 95 MiB, for about 72 hours. A
+   * stream is read into memory first.
+   *
+   * @example
+   * ```ts
+   * const { file_url } = await evolink.files.upload(await fileFromPath("cup.png"));
+   * ```
+   */
   upload(
     source: UploadSource,
     params: UploadParams = {},
@@ -67,14 +75,28 @@ export class Files {
     return runCall(this.#context, options, (call) => upload(call, source, params));
   }
 
-  /** Asks what became of an upload whose answer was lost, by its `upload_id`. */
+  /**
+   * Asks what became of an upload whose answer was lost, by its `upload_id`.
+   *
+   * @example
+   * ```ts
+   * const { state } = await evolink.files.receipt("my-upload-0000001");
+   * ```
+   */
   receipt(uploadId: string, options?: CallOptions): Promise<UploadReceipt> {
     return runCall(this.#context, options, (call) =>
       readReceipt(call, parseArguments(text(1, 128), uploadId, "upload_id")),
     );
   }
 
-  /** Lists uploads, 20 a page by default and at most 100. */
+  /**
+   * Lists uploads, 20 a page by default and at most 100.
+   *
+   * @example
+   * ```ts
+   * const { files, total } = await evolink.files.list({ page_size: 100 });
+   * ```
+   */
   list(
     params: { page?: number; page_size?: number } = {},
     options?: CallOptions,
@@ -90,7 +112,14 @@ export class Files {
     });
   }
 
-  /** Deletes an upload, which frees its place in the quota. */
+  /**
+   * Deletes an upload, which frees its place in the quota.
+   *
+   * @example
+   * ```ts
+   * await evolink.files.delete("file_9f2c");
+   * ```
+   */
   delete(fileId: string, options?: CallOptions): Promise<void> {
     return runCall(this.#context, options, async (call) => {
       const path = segment(parseArguments(text(1, 256), fileId, "file_id"), "file_id");
@@ -98,12 +127,28 @@ export class Files {
     });
   }
 
-  /** Reads the file quota. */
+  /**
+   * Reads the file quota.
+   *
+   * @example
+   * ```ts
+   * const { remain_files } = await evolink.files.quota();
+   * ```
+   */
   quota(options?: CallOptions): Promise<FileQuota> {
     return runCall(this.#context, options, (call) => requestFiles(call, "quota", quotaSchema));
   }
 
-  /** Streams a result link, without the API key. `signal` and `timeoutMs` cover the body too, and a stalled body fails. */
+  /**
+   * Streams a result link, without the API key. `signal` and `timeoutMs` cover the body too, and a
+   * stalled body fails.
+   *
+   * @example
+   * ```ts
+   * const { results } = await evolink.tasks.wait(taskId);
+   * for (const { url } of results) console.log(await (await evolink.files.download(url)).blob());
+   * ```
+   */
   download(url: string | URL, options?: CallOptions): Promise<Response> {
     return runCall(this.#context, options, (call) => download(call, url, options?.signal));
   }

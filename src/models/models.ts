@@ -27,17 +27,38 @@ export class Models {
     this.#context = context;
   }
 
-  /** Searches the models that this caller can use now. */
+  /**
+   * Searches the models that this caller can use now.
+   *
+   * @example
+   * ```ts
+   * const { models } = await evolink.models.search({ type: "video", query: "seedance" });
+   * ```
+   */
   search(params: SearchParams = {}, options?: CallOptions): Promise<SearchResult> {
     return runCall(this.#context, options, (call) => search(call, params));
   }
 
-  /** Suggests documented models for a job, with the reasons. */
+  /**
+   * Suggests documented models for a job, with the reasons.
+   *
+   * @example
+   * ```ts
+   * const { models } = await evolink.models.recommend({ type: "video", references: ["audio"] });
+   * ```
+   */
   recommend(params: RecommendParams, options?: CallOptions): Promise<Recommendations> {
     return runCall(this.#context, options, (call) => recommend(call, params));
   }
 
-  /** Searches the bundled references by what their parameters do. */
+  /**
+   * Searches the bundled references by what their parameters do.
+   *
+   * @example
+   * ```ts
+   * const { documents } = await evolink.models.searchDocs({ query: "first frame" });
+   * ```
+   */
   searchDocs(params: DocsParams, options?: CallOptions): Promise<DocsResult> {
     return runCall(this.#context, options, (call) => searchDocs(call, params));
   }
@@ -55,7 +76,14 @@ export class Models {
     return [...this.#context.references.values()];
   }
 
-  /** Describes one model, by id or alias in any case, whether or not it is available. */
+  /**
+   * Describes one model, by id or alias in any case, whether or not it is available.
+   *
+   * @example
+   * ```ts
+   * const { input_schema, example, prices } = await evolink.models.get("z-image-turbo");
+   * ```
+   */
   get(model: ModelId, options?: CallOptions): Promise<ModelDetails> {
     return runCall(this.#context, options, async (call) => {
       const name = parseArguments(modelNameSchema, model, "model");

@@ -109,12 +109,27 @@ export class Pricing {
     });
   }
 
-  /** Prices one job on many models, from one read of the price list. */
+  /**
+   * Prices one job on many models, from one read of the price list.
+   *
+   * @example
+   * ```ts
+   * const input = { prompt: "a storm", duration: 5 };
+   * const { ranked } = await evolink.pricing.compare({ operation: "text-to-video", input });
+   * ```
+   */
   compare(params: CompareParams, options?: CallOptions): Promise<Comparison> {
     return runCall(this.#context, options, (call) => compare(pinKey(call), params));
   }
 
-  /** Reads the published rules, at most 60 seconds old. No rule does not mean free. */
+  /**
+   * Reads the published rules, at most 60 seconds old. No rule does not mean free.
+   *
+   * @example
+   * ```ts
+   * const { models } = await evolink.pricing.rules({ model: "z-image-turbo" });
+   * ```
+   */
   rules(params: RulesParams = {}, options?: CallOptions): Promise<PricingRules> {
     return runCall(this.#context, options, async (call) => {
       const { model, ...filters } = parseArguments(rulesSchema, params);

@@ -1,5 +1,7 @@
-import { throwIfStopped } from "../core/deadline.js";
+import { setTimer } from "../core/clock.js";
+import { openDeadline, throwIfStopped } from "../core/deadline.js";
 import { ApiError } from "../core/errors.js";
+import { once } from "../core/json.js";
 import type { Answer } from "../http/attempt.js";
 import type { Call } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
@@ -41,14 +43,41 @@ const NO_RULES: PricingRules = {
 /** Reads rules through the cache. The result is shared: copy it before it leaves the SDK. */
 export async function readRules(call: Call, params: RulesParams): Promise<PricingRules> {
   const key = params.price_scope === "public_default" ? undefined : await currentKey(call);
-  const own = key === undefined ? undefined : await tryAccountRules(call, params, key);
-  if (own) return own;
-  const rules = await fetchRules(call, params, undefined).catch((error: unknown) => {
+  if (key === undefined)
+    return withWarning(await readPublicRules(call, params), params.price_scope === "account");
+  const hasRates = `${key} has account rates`;
+  if (call.cache.get(hasRates, Number.POSITIVE_INFINITY))
+    return (
+      (await tryAccountRules(call, params, key)) ??
+      withWarning(await readPublicRules(call, params), true)
+    );
+
+  // Until the account is known to have its own rates, the public ones are read beside them.
+  const { abort, close, ...deadline } = openDeadline(call);
+  const readFallback = once(() => readPublicRules({ ...call, ...deadline }, params));
+  const cancel = setTimer(call.clock, () => readFallback().catch(() => undefined), 0);
+  try {
+    const own = await tryAccountRules(call, params, key);
+    if (own) call.cache.set(hasRates, true);
+    return own ?? withWarning(await readFallback(), true);
+  } finally {
+    cancel();
+    abort();
+    close();
+  }
+}
+
+function readPublicRules(call: Call, params: RulesParams): Promise<PricingRules> {
+  return fetchRules(call, params, undefined).catch((error: unknown) => {
     if (isNoRule(error)) return NO_RULES;
     throw error;
   });
-  const isFallback = rules !== NO_RULES && (key !== undefined || params.price_scope === "account");
-  return isFallback ? { ...rules, warnings: [...rules.warnings, PUBLIC_RATES] } : rules;
+}
+
+function withWarning(rules: PricingRules, isFallback: boolean): PricingRules {
+  return isFallback && rules !== NO_RULES
+    ? { ...rules, warnings: [...rules.warnings, PUBLIC_RATES] }
+    : rules;
 }
 
 /** A failure is remembered for as long as rules are, so that warm prices need no request. */

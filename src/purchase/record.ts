@@ -26,7 +26,7 @@ export async function recordOutcome(
     const accepted = { version: 1, request_hash, task_id, reserved_uc, approved } as const;
     call.cache.noteBought(task_id);
     await item.log.accept(accepted);
-    return recordAcceptance(call, item, accepted, replayed);
+    return recordAcceptance(call, item, { ...attempt, ...accepted }, replayed);
   }
   const own = { ...attempt, isOwn: true };
   let open = [...item.history.open, own];

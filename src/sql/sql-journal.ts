@@ -26,7 +26,14 @@ export interface SqlJournalOptions {
 
 /** A journal in a database. */
 export interface SqlJournal extends OrderJournal {
-  /** Creates or upgrades the tables. Safe to run at every start, from several workers at once. */
+  /**
+   * Creates or upgrades the tables. Safe to run at every start, from several workers at once.
+   *
+   * @example
+   * ```ts
+   * const start = (journal: SqlJournal) => journal.migrate();
+   * ```
+   */
   migrate(): Promise<void>;
 }
 

@@ -30,8 +30,7 @@ const errorSchema = z.looseObject({ name: z.string(), message: z.string(), code:
  *
  * @example
  * ```ts
- * const error = errorFromJSON(await queue.receive());
- * if (error.retryable) await queue.retryLater();
+ * const shouldRetry = (stored: string) => errorFromJSON(stored).retryable;
  * ```
  */
 export function errorFromJSON(json: ErrorJson | JsonObject | string): EvoLinkError {

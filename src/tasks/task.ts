@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { Money } from "../core/amounts.js";
-import { lenient } from "../core/arguments.js";
+import { lenient, orElse } from "../core/arguments.js";
 import { isObject, type JsonObject, toText } from "../core/json.js";
 import { creditsOrNull, parseAmount } from "../core/money.js";
 import { typeOfName } from "../files/media-file.js";
@@ -70,7 +70,7 @@ export const wireTaskSchema = z.looseObject({
   created: number,
   created_at: number,
   duration: number,
-  results: z.catch(z.array(z.unknown()), []),
+  results: orElse(z.array(z.unknown()), (): unknown[] => []),
   task_info: object,
   usage: object,
   error: object,

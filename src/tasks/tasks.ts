@@ -38,7 +38,15 @@ export class Tasks {
     this.#context = context;
   }
 
-  /** **Paid.** Checks, prices and submits one generation, and returns as soon as it is accepted. */
+  /**
+   * *Paid.** Checks, prices and submits one generation, and returns as soon as it is accepted.
+   *
+   * @example
+   * ```ts
+   * const request = { model: "z-image-turbo", input: { prompt: "a cup" } };
+   * const { task_id } = await evolink.tasks.submit({ ...request, client_request_id: "order-42" });
+   * ```
+   */
   async submit<M extends ModelId>(
     request: GenerationRequest<M>,
     options?: SubmitOptions,
@@ -47,7 +55,15 @@ export class Tasks {
     return (await runPaidCall(this.#context, request, plan, submitOne)).submission;
   }
 
-  /** **Paid.** Submits, then waits for the completed task. */
+  /**
+   * *Paid.** Submits, then waits for the completed task.
+   *
+   * @example
+   * ```ts
+   * const request = { model: "z-image-turbo", input: { prompt: "a cup" } };
+   * const { results, cost } = await evolink.tasks.run({ ...request, max_cost_usd: 0.05 });
+   * ```
+   */
   async run<M extends ModelId>(
     request: GenerationRequest<M>,
     options?: RunOptions,
@@ -56,7 +72,17 @@ export class Tasks {
     return runPaidCall(this.#context, request, plan, runGeneration);
   }
 
-  /** **Paid.** Submits many inputs under one quote and cap. Call again with the same id and inputs to send what remains. */
+  /**
+   * *Paid.** Submits many inputs under one quote and cap. Call again with the same id and inputs
+   * to send what remains.
+   *
+   * @example
+   * ```ts
+   * const inputs = [{ prompt: "a cup" }, { prompt: "a jug" }];
+   * const batch = { model: "z-image-turbo", inputs, client_request_id: "set-7" };
+   * const { complete, items } = await evolink.tasks.submitBatch(batch);
+   * ```
+   */
   async submitBatch<M extends ModelId>(
     request: BatchRequest<M>,
     options?: BatchOptions,
@@ -65,7 +91,16 @@ export class Tasks {
     return runPaidCall(this.#context, request, plan, submitBatch);
   }
 
-  /** **Paid.** Submits a batch with no start window, and yields each item once, as it ends. */
+  /**
+   * *Paid.** Submits a batch with no start window, and yields each item once, as it ends.
+   *
+   * @example
+   * ```ts
+   * const inputs = [{ prompt: "a cup" }, { prompt: "a jug" }];
+   * const batch = { model: "z-image-turbo", inputs, client_request_id: "set-7" };
+   * for await (const { index, task } of evolink.tasks.runBatch(batch)) console.log(index, task);
+   * ```
+   */
   runBatch<M extends ModelId>(
     request: BatchRequest<M>,
     options?: RunBatchOptions,
@@ -73,21 +108,43 @@ export class Tasks {
     return runBatch(this.#context, request, options);
   }
 
-  /** Records in the journal what you found out about a request whose outcome was unknown. An abandoned one may be sent afresh. */
+  /**
+   * Records in the journal what you found out about a request whose outcome was unknown. An
+   * abandoned one may be sent afresh.
+   *
+   * @example
+   * ```ts
+   * await evolink.tasks.resolve("order-42", { task_id: taskId });
+   * ```
+   */
   resolve(clientRequestId: string, resolution: Resolution, options?: CallOptions): Promise<void> {
     return runCall(this.#context, options, (call) =>
       resolveRequest(call, clientRequestId, resolution),
     );
   }
 
-  /** Reads a task as it is now. */
+  /**
+   * Reads a task as it is now.
+   *
+   * @example
+   * ```ts
+   * const { status, progress } = await evolink.tasks.get(taskId);
+   * ```
+   */
   get(id: string, options?: CallOptions): Promise<Task> {
     return runCall(this.#context, options, (call) =>
       readTask(call, parseArguments(taskIdSchema, id, "task_id")),
     );
   }
 
-  /** Reads any number of tasks, 50 to a request. */
+  /**
+   * Reads any number of tasks, 50 to a request.
+   *
+   * @example
+   * ```ts
+   * const { tasks, missing } = await evolink.tasks.getMany([taskId]);
+   * ```
+   */
   getMany(ids: readonly string[], options?: CallOptions): Promise<ManyTasks> {
     return runCall(this.#context, options, (call) =>
       readTasks(call, parseArguments(taskIdsSchema, ids, "task_ids")),
@@ -98,6 +155,11 @@ export class Tasks {
    * Waits for a task to complete. Giving up cancels nothing.
    *
    * @throws `TaskFailedError` or `WaitTimeoutError`.
+   *
+   * @example
+   * ```ts
+   * const { results } = await evolink.tasks.wait(taskId, { timeoutMs: 120_000 });
+   * ```
    */
   async wait(id: string, options?: WaitOptions): Promise<Task> {
     const call = openCall(this.#context, options);
@@ -108,7 +170,15 @@ export class Tasks {
     }
   }
 
-  /** Yields each task once, as it ends, failed ones too. If one is not found or runs out of time, that is thrown after the others. */
+  /**
+   * Yields each task once, as it ends, failed ones too. If one is not found or runs out of time,
+   * that is thrown after the others.
+   *
+   * @example
+   * ```ts
+   * for await (const { id, status } of evolink.tasks.watch([taskId])) console.log(id, status);
+   * ```
+   */
   async *watch(ids: readonly string[], options?: WaitOptions): AsyncGenerator<Task, void> {
     const call = openCall(this.#context, options);
     try {
@@ -118,17 +188,39 @@ export class Tasks {
     }
   }
 
-  /** One page of the whole account's history, with results and errors filled in. */
+  /**
+   * One page of the whole account's history, with results and errors filled in.
+   *
+   * @example
+   * ```ts
+   * const { tasks, next_page } = await evolink.tasks.list({ status: "failed", since: "2h" });
+   * ```
+   */
   list(params: ListParams = {}, options?: CallOptions): Promise<TaskPage> {
     return runCall(this.#context, options, (call) => listTasks(call, params));
   }
 
-  /** Yields the history page after page, and stops at `since`. */
+  /**
+   * Yields the history page after page, and stops at `since`.
+   *
+   * @example
+   * ```ts
+   * for await (const task of evolink.tasks.iterate({ since: "7d" })) console.log(task.id);
+   * ```
+   */
   iterate(params: ListParams = {}, options?: CallOptions): AsyncGenerator<ListedTask, void> {
     return iterateTasks(this.#context, params, options);
   }
 
-  /** Reads the task that a callback names. The callback's own claims are ignored, since anyone can send one. */
+  /**
+   * Reads the task that a callback names. The callback's own claims are ignored, since anyone can
+   * send one.
+   *
+   * @example
+   * ```ts
+   * const handle = async (request: Request) => (await evolink.tasks.fromCallback(request)).status;
+   * ```
+   */
   fromCallback(source: CallbackSource, options?: CallOptions): Promise<Task> {
     return runCall(this.#context, options, (call) => confirmCallback(call, source));
   }

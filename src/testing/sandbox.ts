@@ -36,11 +36,32 @@ export interface Sandbox {
   settings: SandboxSettings;
   /** May be changed at any time. */
   quirks: Quirks;
-  /** Moves the sandbox's clock forward. */
+  /**
+   * Moves the sandbox's clock forward.
+   *
+   * @example
+   * ```ts
+   * createSandbox().advance(25 * 3_600_000);
+   * ```
+   */
   advance: (ms: number) => void;
-  /** For the next `ms`, every request meets a fault: by default a 503, on all routes. */
+  /**
+   * For the next `ms`, every request meets a fault: by default a 503, on all routes.
+   *
+   * @example
+   * ```ts
+   * createSandbox().outage(60_000, { routes: ["submit"] });
+   * ```
+   */
   outage: (ms: number, options?: { fault?: Fault; routes?: readonly Route[] }) => void;
-  /** Makes the next requests to a route go wrong, one for each fault. */
+  /**
+   * Makes the next requests to a route go wrong, one for each fault.
+   *
+   * @example
+   * ```ts
+   * createSandbox().inject("submit", "drop_after", "rate_limit");
+   * ```
+   */
   inject: (route: Route, ...faults: Fault[]) => void;
 }
 

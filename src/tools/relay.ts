@@ -48,14 +48,35 @@ export interface UploadStatus extends Partial<UploadedFile> {
 
 /** Lets an agent send a local file to a remote server without putting it in a tool call. Its state lives in one process. */
 export interface UploadRelay {
-  /** Serve this under `baseUrl`. */
+  /**
+   * Serve this under `baseUrl`.
+   *
+   * @example
+   * ```ts
+   * const serve = (relay: UploadRelay, request: Request) => relay.handle(request);
+   * ```
+   */
   handle: (request: Request) => Promise<Response>;
-  /** Makes an address. The file is uploaded with `client`, which is by default the relay's own. */
+  /**
+   * Makes an address. The file is uploaded with `client`, which is by default the relay's own.
+   *
+   * @example
+   * ```ts
+   * const address = (relay: UploadRelay) => relay.prepare({ file_name: "cup.png" }).upload_url;
+   * ```
+   */
   prepare: (
     params: { file_name: string; upload_path?: string },
     client?: EvoLink,
   ) => PreparedUpload;
-  /** Tells where an upload stands. One that the relay has forgotten is looked up by its receipt. */
+  /**
+   * Tells where an upload stands. One that the relay has forgotten is looked up by its receipt.
+   *
+   * @example
+   * ```ts
+   * const isDone = async (relay: UploadRelay, id: string) => (await relay.status(id)).state === "done";
+   * ```
+   */
   status: (uploadId: string, options?: CallOptions, client?: EvoLink) => Promise<UploadStatus>;
 }
 

@@ -51,7 +51,14 @@ export interface Tool {
     idempotentHint: boolean;
     openWorldHint: boolean;
   };
-  /** Checks the arguments and runs. It never throws. */
+  /**
+   * Checks the arguments and runs. It never throws.
+   *
+   * @example
+   * ```ts
+   * const { structuredContent } = await createTools(evolink)[0]!.execute({ query: "seedream" });
+   * ```
+   */
   execute: (args?: unknown, options?: ToolContext) => Promise<ToolResult>;
 }
 

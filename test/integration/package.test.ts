@@ -133,7 +133,35 @@ test.each(["ai", "ai6"])("the provider's types fit those of %s", async (name) =>
   await compile(name, [`with-${name}.ts`], { skipLibCheck: true, types: ["node"] });
 });
 
-test("every TypeScript block of the README and the docs compiles", async () => {
+/** The examples in the source's comments, each with imports for the public names that it uses. */
+async function commentExamples() {
+  const exported = new Map([["McpServer", "@modelcontextprotocol/sdk/server/mcp.js"]]);
+  for (const entry of ENTRIES.toReversed()) {
+    const types = readFileSync(
+      join(CONSUMER, `node_modules/evolink-sdk/dist/${entry.slice(2) || "index"}.d.ts`),
+      "utf8",
+    );
+    for (const [, names] of types.matchAll(/^export \{(.*?)\}/gm))
+      for (const name of names.match(/\w+(?=,|\s*$)/g))
+        exported.set(name, `evolink-sdk${entry.slice(1)}`);
+  }
+  const sources = readdirSync(join(ROOT, "src"), { recursive: true }).filter((name) =>
+    name.endsWith(".ts"),
+  );
+  const examples = sources.flatMap((path) =>
+    [...read(`src/${path}`).matchAll(/```ts\n(.*?)```/gs)].map(([, block], index) => {
+      const code = block.replace(/^ *\* ?/gm, "");
+      const imports = [...new Set(code.match(/\w+/g))].flatMap((name) =>
+        exported.has(name) ? `import { ${name} } from "${exported.get(name)}";` : [],
+      );
+      return [`${path.replace(/\W/g, "-")}-${index}.ts`, `${imports.join("\n")}\n${code}`];
+    }),
+  );
+  expect(examples.length).toBeGreaterThan(70);
+  return examples;
+}
+
+test("every TypeScript block of the README, the docs and the comments compiles", async () => {
   const pages = [
     "README.md",
     ...readdirSync(join(ROOT, "docs")).flatMap((name) =>
@@ -147,10 +175,17 @@ test("every TypeScript block of the README and the docs compiles", async () => {
     ]),
   );
   expect(blocks.length).toBeGreaterThan(10);
+  blocks.push(...(await commentExamples()));
   // What a block may take from the ones before it.
-  const given = `declare const evolink: import("evolink-sdk").EvoLink;\ndeclare const account: import("evolink-sdk/account-mcp").AccountMcpClient;`;
+  const given = `
+    declare const evolink: import("evolink-sdk").EvoLink;
+    declare const account: import("evolink-sdk/account-mcp").AccountMcpClient;
+    declare const router: import("evolink-sdk/router").Router;
+    declare const pool: import("pg").Pool;
+    declare const taskId: string;`;
   mkdirSync(join(CONSUMER, "blocks"), { recursive: true });
   writeFileSync(join(CONSUMER, "blocks/given.d.ts"), given);
-  for (const [name, code] of blocks) writeFileSync(join(CONSUMER, "blocks", name), code);
+  for (const [name, code] of blocks)
+    writeFileSync(join(CONSUMER, "blocks", name), `${code}\nexport {};`);
   await compile("blocks", ["blocks"], { skipLibCheck: true, types: ["node"] });
 });

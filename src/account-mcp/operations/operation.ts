@@ -56,7 +56,7 @@ export function atLeastOneSetting(besides = 0): [(input: object) => boolean, str
   ];
 }
 
-export const { optional } = z;
+export const optional = z.optional;
 export const id = text(1, 191);
 export const upTo = (most: number): z.ZodMiniOptional<z.ZodMiniString<string>> =>
   optional(text(0, most));

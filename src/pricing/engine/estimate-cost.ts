@@ -1,6 +1,7 @@
 import * as z from "zod/mini";
 import type { ModelReference } from "../../catalog/reference.js";
 import { parseArguments } from "../../core/arguments.js";
+import { once } from "../../core/json.js";
 import type { Estimate } from "./estimate.js";
 import { estimateOrder } from "./estimate-order.js";
 import {
@@ -31,11 +32,14 @@ export interface CostOptions {
   priceScope?: PriceScope;
 }
 
-const requestSchema = z.strictObject({
-  input: z.optional(inputSchema),
-  inputs: z.optional(inputsSchema),
-  ...usageHintsShape,
-});
+// Built on first use, so that a bundle which takes only the evaluator holds no zod.
+const requestSchema = /* @__PURE__ */ once(() =>
+  z.strictObject({
+    input: z.optional(inputSchema),
+    inputs: z.optional(inputsSchema),
+    ...usageHintsShape,
+  }),
+);
 
 /**
  * Prices a request under a rule, with no I/O. Unlike `client.pricing.estimate`, it does not validate the input
@@ -51,7 +55,7 @@ export function estimateCost(
   const { now, reference, priceScope = "public_default" } = options;
   const order = createOrder(
     { id: rule.model_id, type: reference?.kind, reference },
-    parseArguments(requestSchema, request),
+    parseArguments(requestSchema(), request),
   );
   checkOrder(order);
   return estimateOrder(rule, order, { now, scope: priceScope }).estimate;

@@ -3,8 +3,8 @@
  *
  * @example
  * ```ts
- * const [rule] = parsePricingRules(text).models;
- * const estimate = estimateCost(rule, { input: { prompt: "a paper lighthouse" } }, { now: Date.now() });
+ * const price = (text: string) =>
+ *   estimateCost(parsePricingRules(text).models[0]!, { input: { prompt: "a paper lighthouse" } }, { now: Date.now() });
  * ```
  *
  * @module evolink-sdk/pricing

@@ -27,7 +27,7 @@ export interface UsagePrice {
  *
  * @example
  * ```ts
- * priceUsage(rule, { duration_seconds: 5, quality: "720p" }).total;
+ * const price = (rule: PricingRule) => priceUsage(rule, { duration_seconds: 5, quality: "720p" }).total;
  * ```
  */
 export function priceUsage(rule: PricingRule, usage: Variables): UsagePrice {

@@ -67,7 +67,10 @@ export async function takeHold(
       if (old?.state === "outcome_unknown" && (open.length > 0 || old.request_hash === item.hash))
         return { ...old, attempt: latest };
       const record = newOrder(call, item, payload, terms.metadata);
-      const hold = { hold_uc, budgets: Object.keys(limits), attempt: latest };
+      // Another worker may be about to send other input under this id, so its hold must not shrink.
+      const rival = old?.state === "outcome_unknown" ? old : undefined;
+      const budgets = [...new Set([...Object.keys(limits), ...(rival?.budgets ?? [])])];
+      const hold = { hold_uc: Math.max(hold_uc, rival?.hold_uc ?? 0), budgets, attempt: latest };
       const created_at = old?.created_at ?? record.created_at;
       return { ...record, ...hold, created_at, limits: open.length === 0 ? limits : undefined };
     });
@@ -99,7 +102,10 @@ export async function recordTask(
 ): Promise<BookedOrder | undefined> {
   const change = (old: BookedOrder | undefined): OrderChange | undefined => {
     if (old?.task_id) return undefined;
-    const record = old ?? fallback;
+    // The order may have been written last by a worker whose other input was never sent.
+    const { model, request_hash, estimate_uc } =
+      old?.request_hash === fallback.request_hash ? old : fallback;
+    const record = { ...(old ?? fallback), model, request_hash, estimate_uc };
     const hold_uc = Math.max(record.hold_uc, Math.ceil(Number(reserved_uc ?? 0)));
     return { ...record, state: "running", task_id, hold_uc };
   };

@@ -6,14 +6,17 @@ await new Response("{}").json();
 new Request("https://stub.invalid");
 
 let firstRequestAt = 0;
+let cpuAtFirstRequest = null;
 async function stub(input, init) {
   firstRequestAt ||= performance.now();
+  cpuAtFirstRequest ??= process.cpuUsage(cpuAtStart);
   const isPost = (init?.method ?? input.method).toUpperCase() === "POST";
   return new Response(isPost ? '{"id":"task-1","request_id":"task-1"}' : rules, {
     headers: { "content-type": "application/json" },
   });
 }
 
+const cpuAtStart = process.cpuUsage();
 const startedAt = performance.now();
 const submit = (await import(bundle)).connect(stub);
 async function repeat(count) {
@@ -35,6 +38,7 @@ async function heap() {
 
 const MEASURES = {
   cold: () => repeat(1).then(() => firstRequestAt - startedAt),
+  start: () => repeat(1).then(() => (cpuAtFirstRequest.user + cpuAtFirstRequest.system) / 1000),
   cpu: async () => {
     await repeat(5000);
     const before = process.cpuUsage();

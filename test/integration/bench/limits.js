@@ -78,5 +78,5 @@ export async function limits() {
   const rows = [];
   for (const limit of LIMITS)
     for (const retryAfter of [true, false]) rows.push(await measure(limit, retryAfter));
-  console.table(rows);
+  return rows;
 }

@@ -5,8 +5,12 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { mock } from "node:test";
+import { setTimeout } from "node:timers/promises";
+import { pathToFileURL } from "node:url";
+import { buildSync } from "esbuild";
 import { EvoLink, getModelReference } from "../../../dist/index.js";
-import { estimateCost, parsePricingRules, priceUsage } from "../../../dist/pricing.js";
+import * as pricing from "../../../dist/pricing.js";
+import { createRouter } from "../../../dist/router.js";
 import { createSandbox } from "../../../dist/testing.js";
 import { here, median, RULES } from "./peers.js";
 
@@ -24,7 +28,7 @@ function onSandbox(options) {
   return { sandbox, evolink: new EvoLink({ apiKey: "sk-bench", fetch: sandbox.fetch }) };
 }
 
-async function medianMs(rounds, run) {
+export async function medianMs(rounds, run) {
   const times = [];
   for (let round = 0; round < rounds; round++) {
     const from = performance.now();
@@ -59,33 +63,73 @@ export async function following() {
   return `${sandbox.requests.length - before} requests, median noticed after ${median(delays).toFixed(1)} s`;
 }
 
-export async function requestsBeforePost() {
-  const count = async (model, warm) => {
-    const { sandbox, evolink } = onSandbox({ quirks: { accountPrices: false } });
-    if (warm) await evolink.pricing.estimate({ ...IMAGE, model });
-    const before = sandbox.requests.length;
-    await evolink.tasks.submit({ ...IMAGE, model });
-    return sandbox.requests.length - before - 1;
+/** Every request takes 100 ms, so the time before the POST counts the round trips. */
+export async function roundTrips() {
+  const count = async (model, accountPrices) => {
+    const sandbox = createSandbox({ quirks: { accountPrices } });
+    let [trips, answered] = [0, 0];
+    const fetch = async (request, init) => {
+      const trip = answered + 1;
+      if (request.method === "POST") trips = answered;
+      await setTimeout(100);
+      answered = Math.max(answered, trip);
+      return sandbox.fetch(request, init);
+    };
+    await new EvoLink({ apiKey: "sk-bench", fetch }).tasks.submit({ ...IMAGE, model });
+    return trips;
   };
-  return `${await count(IMAGE.model, true)} warm, ${await count(IMAGE.model)} cold, ${await count("suno-v6-beta")} with an alias`;
+  return `${await count(IMAGE.model, true)}; ${await count(IMAGE.model, false)} with no account rates; ${await count("suno-v6-beta", false)} with an alias too`;
+}
+
+/** The pricing entry of version 0.1, built from this repository's history. */
+async function firstRelease() {
+  const [root, folder] = [here("../../.."), here("../.work/bench/first-release")];
+  mkdirSync(folder, { recursive: true });
+  execFileSync("tar", ["-x", "-C", folder], {
+    input: execFileSync("git", ["archive", "1b2859a", "src"], { cwd: root, maxBuffer: 2 ** 26 }),
+  });
+  buildSync({
+    entryPoints: [`${folder}/src/pricing/index.ts`],
+    bundle: true,
+    format: "esm",
+    nodePaths: [`${root}/node_modules`],
+    outfile: `${folder}/pricing.mjs`,
+  });
+  return import(pathToFileURL(`${folder}/pricing.mjs`));
 }
 
 export async function estimates() {
-  const [rule] = parsePricingRules(RULES).models;
-  const options = { now: Date.now(), reference: getModelReference(rule.model_id) };
-  const [many, few] = [prompts(10_000), prompts(1000)];
-  const single = await medianMs(9, () => {
-    for (const input of many) estimateCost(rule, { input }, options);
-  });
-  const bare = await medianMs(9, () => {
-    for (const { duration, quality } of many)
-      priceUsage(rule, { duration_seconds: duration, quality });
-  });
-  const [large, small] = [
-    await medianMs(9, () => estimateCost(rule, { inputs: many }, options)),
-    await medianMs(9, () => estimateCost(rule, { inputs: few }, options)),
-  ];
-  return `${Math.round(1e7 / single)} a second (${Math.round(1e7 / bare)} without a quote); 10,000 take ${(large / small).toFixed(1)} × 1,000`;
+  const inputs = prompts(5000);
+  const rates = [[], []];
+  const versions = [pricing, await firstRelease()];
+  for (let round = 0; round < 7; round++)
+    for (const [index, { parsePricingRules, estimateCost }] of versions.entries()) {
+      const [rule] = parsePricingRules(RULES).models;
+      const options = { now: Date.now(), reference: getModelReference(rule.model_id) };
+      const ms = await medianMs(1, () =>
+        inputs.map((input) => estimateCost(rule, { input }, options).status),
+      );
+      rates[index].push((inputs.length * 1000) / ms);
+    }
+  const [now, then] = rates.map(median);
+  return `${Math.round(now)} a second, ${(now / then).toFixed(1)} × version 0.1's ${Math.round(then)}`;
+}
+
+export async function planning() {
+  const { evolink } = onSandbox();
+  const [router, [input]] = [createRouter(evolink), prompts(1)];
+  const repeat = (times, run) => async () => {
+    for (let done = 0; done < times; done++) await run();
+  };
+  const plans = await medianMs(
+    9,
+    repeat(20, () => router.plan({ type: "video", input: { prompt: "a", duration: 5 } })),
+  );
+  const singles = await medianMs(
+    9,
+    repeat(2000, () => evolink.pricing.estimate({ model: batchOf(0).model, input })),
+  );
+  return `${(plans / 20).toFixed(1)} ms, ${Math.round((plans / singles) * 100)} × one estimate`;
 }
 
 export async function typeChecking() {

@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
@@ -50,13 +51,25 @@ function medians(what, rounds, bundles) {
   return bundles.map((_, index) => median(results.map((round) => round[index])));
 }
 
+/** The client's source in a file, which imports its package as Node finds it. */
+function unbundled(name) {
+  const path = here(`../.work/bench/unbundled-${name.replace(" ", "-")}.mjs`);
+  writeFileSync(
+    path,
+    CLIENTS[name].replace('"evolink-sdk"', `"${pathToFileURL(here("../../../dist/index.js"))}"`),
+  );
+  return { url: pathToFileURL(path).href };
+}
+
 export function comparePeers() {
   const bundles = Object.keys(CLIENTS).map(bundle);
-  const [cpu, cold] = [medians("cpu", 3, bundles), medians("cold", 15, bundles)];
+  const [cpu, cold] = [medians("cpu", 3, bundles), medians("cold", 9, bundles)];
+  const start = medians("start", 9, Object.keys(CLIENTS).map(unbundled));
   return bundles.map(({ name, bytes }, index) => ({
     client: name,
     "CPU per submit, µs": Math.round(cpu[index]),
-    "cold start, ms": Number(cold[index].toFixed(1)),
+    "CPU to first request, unbundled, ms": Math.round(start[index]),
+    "cold start, bundled, ms": Number(cold[index].toFixed(1)),
     "gzipped, kB": Number((bytes / 1000).toFixed(1)),
   }));
 }
