@@ -102,6 +102,7 @@ export type AiModel = {
 /** For `generateImage`. */
 export type EvoLinkImageModel = AiModel & {
   readonly maxImagesPerCall: number;
+  /** Buys the images, and downloads them. */
   doGenerate: (
     call: ImageCall,
   ) => Promise<
@@ -115,8 +116,11 @@ export type VideoOperation = { task_id: string; model: string; client_request_id
 /** For `generateVideo`, and in version 7 also for `startVideo`. */
 export type EvoLinkVideoModel = AiModel & {
   readonly maxVideosPerCall: number;
+  /** Buys the videos, waits for them, and downloads them. */
   doGenerate: (call: VideoCall) => Promise<VideoAnswer>;
+  /** Buys the videos, and does not wait. */
   doStart: (call: VideoCall) => Promise<AiAnswer & { operation: VideoOperation }>;
+  /** Reads the tasks once, and downloads the videos if all are done. */
   doStatus: (
     call: AiCall & { operation: unknown },
   ) => Promise<(AiAnswer & { status: "pending" }) | (VideoAnswer & { status: "completed" })>;
@@ -124,6 +128,7 @@ export type EvoLinkVideoModel = AiModel & {
 
 /** For `generateSpeech`. */
 export type EvoLinkSpeechModel = AiModel & {
+  /** Buys the speech, and downloads it. */
   doGenerate: (
     call: SpeechCall,
   ) => Promise<AiAnswer & { audio: Uint8Array; providerMetadata: { evolink: ResultMetadata } }>;

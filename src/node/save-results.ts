@@ -1,15 +1,20 @@
 import { type FileHandle, mkdir, readdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { EvoLink } from "../client.js";
+import { systemClock } from "../core/clock.js";
 import { openDeadline } from "../core/deadline.js";
 import { invalid, toEvoLinkError, withFields } from "../core/errors.js";
 import { identifyResult, safeName } from "../files/result-file.js";
 import { discard } from "../http/body.js";
+import { Cache } from "../http/cache.js";
 import type { CallOptions } from "../http/call.js";
 import { withRetries } from "../http/retry.js";
 import { verdict } from "../purchase/verdict.js";
 import type { Task } from "../tasks/task.js";
 import { toPath, writeWhole } from "./write-whole.js";
+
+/** The links that this process has lately saved files from. Another link replaces the file. */
+const sources = new Cache(systemClock);
 
 /**
  * Streams a completed task's results to a folder, as `<task id>-<n>.<extension>`, and returns their
@@ -42,13 +47,17 @@ export async function saveResults(
     for (const [index, { url }] of task.results.entries()) {
       const stem = `${safeName(task.id)}-${index + 1}.`;
       const name = saved.find((file) => file.startsWith(stem) && !file.includes(".", stem.length));
+      const [source] = url.split("?");
+      const isSame =
+        (sources.get(join(folder, stem), Number.POSITIVE_INFINITY) ?? source) === source;
       const save = async (): Promise<string> =>
         write(
           await client.files.download(url, { signal: deadline.signal, maxRetries: 0 }),
           url,
           join(folder, stem),
         );
-      paths.push(name ? join(folder, name) : await withRetries(retrying, save));
+      paths.push(name && isSame ? join(folder, name) : await withRetries(retrying, save));
+      sources.set(join(folder, stem), source);
     }
     return paths;
   } catch (thrown) {

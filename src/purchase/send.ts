@@ -61,6 +61,7 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
   const key = await requireKey(call);
   const account = accountOf(call, key);
   const backoff = backoffOf(call, key);
+  const book = orderBookOf(call);
 
   for (let claims = 0; claims < MOST_CLAIMS; claims++) {
     await awaitRivals(call, item, account);
@@ -68,12 +69,12 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
     if (accepted) return recordAcceptance(call, item, accepted, true);
     const patience = Math.min(call.clock.now() + LONGEST_BACKOFF_MS, call.endsAt);
     await backoff.turn(batch?.starting ?? call, batch?.windowEndsAt ?? patience);
-    await batch?.checkStart(item);
+    if (batch) await batch.checkStart(item);
     for (const earlier of open) checkResend(call, earlier, account);
     throwIfStopped(call.signal);
 
     const { type, body, approved } = recordedPayload(item.history) ?? own;
-    await takeHold(call, item, { type, body, approved }, terms);
+    if (book) await takeHold(call, book, item, { type, body, approved }, terms);
     const attempt = {
       version: 1,
       request_hash,

@@ -70,6 +70,7 @@ test("in an empty folder, npx saves a picture, and the MCP Inspector buys one", 
   );
   expect(readdirSync(join(cwd, "output"))).toEqual([expect.stringMatching(/\.png$/)]);
 
+  // The Inspector only starts where it finds ../package.json.
   const inspect = async (tool, args) => {
     const pairs = Object.entries(args).flatMap(([name, value]) => [
       "--tool-arg",
@@ -87,8 +88,9 @@ test("in an empty folder, npx saves a picture, and the MCP Inspector buys one", 
       tool,
       ...pairs,
     ];
-    return JSON.parse(await succeed(binary("mcp-inspector-cli"), command, { cwd }))
-      .structuredContent;
+    return JSON.parse(
+      await succeed(binary("mcp-inspector-cli"), command, { cwd: join(cwd, "output") }),
+    ).structuredContent;
   };
   const { pricing_quote } = await inspect("estimate_cost", IMAGE);
   expect(await inspect("generate_image", { ...IMAGE, pricing_quote })).toMatchObject({

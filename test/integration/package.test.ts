@@ -97,7 +97,7 @@ test("every example compiles", async () => {
     ["examples/*.ts", "examples/stores/s3.ts", "examples/dbos-job", "examples/bullmq-worker"],
     {
       ...options,
-      lib: ["es2023", "dom", "dom.iterable"],
+      lib: ["es2023", "dom", "dom.iterable", "dom.asynciterable"],
       types: ["node"],
     },
   );

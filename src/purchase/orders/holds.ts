@@ -12,8 +12,7 @@ import { RequestLog } from "../journal/request-log.js";
 import type { Payload } from "../post.js";
 import type { Item } from "../recall.js";
 import { budgetKey, limitUc, readBudget } from "./budget.js";
-import type { BookedOrder, OrderChange, OrderRecord } from "./order-book.js";
-import { type OrderBook, orderBookOf } from "./order-book.js";
+import type { BookedOrder, OrderBook, OrderChange, OrderRecord } from "./order-book.js";
 
 /** What a request asks of its order. */
 export interface OrderTerms {
@@ -46,12 +45,11 @@ export function checkHoldable(price: JobPrice | undefined, reason: string): void
 /** Writes an item's order before its POST, with a hold on all of its budgets or on none. */
 export async function takeHold(
   call: ClientCall,
+  book: OrderBook,
   item: Item,
   payload: Payload,
   terms: OrderTerms,
 ): Promise<void> {
-  const book = orderBookOf(call);
-  if (!book) return;
   const { open, next: attempt } = item.history;
   const hold_uc = holdFor(payload.approved);
   for (;;) {
