@@ -1,4 +1,4 @@
-// The tests that `npm run mutate` runs against each mutant. The long simulations are left out.
+// The tests that `npm run mutate` runs against each mutant. Those that take seconds are left out.
 import { defineConfig } from "vitest/config";
 import { alias } from "../vitest.config.js";
 
@@ -10,7 +10,7 @@ export default defineConfig({
       "test/pricing/quotes.test.ts",
       "test/http/wire.test.ts",
     ],
-    exclude: ["**/*simulation*"],
+    exclude: ["**/*simulation*", "**/large-batches*", "**/journal/stored*"],
     testTimeout: 10_000,
     isolate: false,
   },

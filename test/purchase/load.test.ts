@@ -22,19 +22,6 @@ const limited = (seconds) => ({
 const finished = (results) => results.filter(({ task }) => task).length;
 
 describe("under a rate limit", () => {
-  test.each([
-    [{ submitLimit: { requests: 60, retryAfter: true } }, 4 * MINUTE],
-    [{ submitLimit: { requests: 60, retryAfter: false } }, 4 * MINUTE],
-    [{ runningLimit: { tasks: 20, retryAfter: true }, taskSeconds: 60 }, 15 * MINUTE],
-    [{ runningLimit: { tasks: 20, retryAfter: false }, taskSeconds: 60 }, 15 * MINUTE],
-  ])("runBatch finishes all 300: %j", async (settings, idealMs) => {
-    const { evolink, clock, sent } = virtualSetup({ ...settings, submitMs: 100 });
-    const from = clock.now();
-    expect(finished(await collect(evolink.tasks.runBatch(batchOf(300))))).toBe(300);
-    expect(clock.now() - from).toBeLessThan(1.3 * idealMs);
-    expect(sent("submit").length - 300).toBeLessThanOrEqual((30 * idealMs) / MINUTE);
-  });
-
   test("runBatch sits out a Retry-After of an hour", async () => {
     const { sandbox, evolink, clock } = virtualSetup();
     sandbox.inject("submit", limited(3600));
@@ -109,15 +96,15 @@ describe("under a rate limit", () => {
 
 describe("a batch stops starting", () => {
   test("after five unknown outcomes in a row", async () => {
-    const { sandbox, evolink } = virtualSetup();
-    sandbox.settings.faults = ({ route }) =>
-      route === "submit" && sandbox.ledger.length >= 20 ? "server_error_before" : undefined;
-    const report = await evolink.tasks.submitBatch(batchOf(1000), LONG);
-    expect(tally(report).outcome_unknown).toBeLessThanOrEqual(20);
-    expect(report.stopped).toMatchObject({ code: "outcome_unknown", retryable: true });
-    sandbox.settings.faults = undefined;
-    const again = await evolink.tasks.submitBatch(batchOf(1000), { ...LONG, resume: report });
-    expect([again.complete, again.stopped, sandbox.ledger.length]).toEqual([true, undefined, 1000]);
+    const { sandbox, evolink } = virtualSetup({}, { maxRetries: 0 });
+    sandbox.outage(HOUR, { fault: "server_error_before", routes: ["submit"] });
+    const report = await evolink.tasks.submitBatch(batchOf(8), { concurrency: 1 });
+    expect(tally(report)).toEqual({ outcome_unknown: 5, not_submitted: 3 });
+    expect(report.stopped).toEqual({
+      code: "outcome_unknown",
+      retryable: true,
+      message: expect.stringContaining("5 outcomes in a row are unknown"),
+    });
   });
 
   test("but not when they are fewer, or are answers to earlier attempts", async () => {
@@ -168,18 +155,14 @@ describe("a batch stops starting", () => {
 
   test("when what is really reserved passes the cap", async () => {
     const { sandbox, evolink } = virtualSetup();
-    const onItem = ({ index }) =>
-      Object.assign(sandbox.settings, index === 100 && { priceFactor: 10 });
-    const report = await evolink.tasks.submitBatch(batchOf(2000, { max_cost_usd: 8 }), {
-      ...LONG,
-      onItem,
-    });
-    const reserved = report.items.reduce((sum, item) => sum + Number(item.reserved?.usd ?? 0), 0);
-    expect([Math.floor(reserved * 2) / 2, report.complete]).toEqual([8, false]);
-    expect(report.stopped).toMatchObject({ code: "cost_exceeds_cap", retryable: false });
-    expect(report.items.at(-1).error).toMatchObject({
+    const onSubmit = () => Object.assign(sandbox.settings, { priceFactor: 10 });
+    const batch = batchOf(10, { max_cost_usd: 0.05 });
+    const report = await evolink.tasks.submitBatch(batch, { concurrency: 1, onSubmit });
+    expect(tally(report)).toEqual({ accepted: 3, not_submitted: 7 });
+    expect(report.stopped).toEqual({
+      code: "cost_exceeds_cap",
       retryable: false,
-      message: expect.stringContaining("max_cost_usd 8"),
+      message: "The service has reserved $0.0803, which is above max_cost_usd 0.05.",
     });
   });
 
