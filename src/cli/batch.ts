@@ -6,7 +6,6 @@ import { stringify } from "csv-stringify/sync";
 import {
   type ErrorJson,
   type EvoLink,
-  errorFromJSON,
   isEvoLinkError,
   type JsonObject,
   type Money,
@@ -18,6 +17,7 @@ import { fileJournal, saveResults } from "evolink-sdk/node";
 import { approve } from "./approve.js";
 import { EXIT, print, showProgress, tell } from "./output.js";
 import { openFiles } from "./parameters.js";
+import { nameRow } from "./read-rows.js";
 import { statePath } from "./settings.js";
 
 type BatchOrder = PaidRequest & { client_request_id: string; inputs: JsonObject[] };
@@ -86,7 +86,7 @@ export async function runBatch(
   const approval =
     fresh.length > 0 &&
     (await approve(evolink, order, { inputs: fresh.map(({ input }) => input) }).catch((error) =>
-      nameRow(error, fresh),
+      nameRow(error, (at) => fresh[at]?.index ?? at),
     ));
   // A quote, and the cap of an interrupted run, are for all the rows together.
   if (order.pricing_quote || (isResumed && order.max_cost_usd)) await run(rows, order);
@@ -105,16 +105,6 @@ async function save(evolink: EvoLink, task: Task, folder: string): Promise<Resul
     if (!isEvoLinkError(error)) throw error;
     return { ...known, files: [], error: error.toJSON() };
   }
-}
-
-/** The SDK counts the inputs that it was given from 0. People count the rows of their file from 1. */
-function nameRow(error: unknown, rows: Row[]): never {
-  if (!isEvoLinkError(error)) throw error;
-  const text = JSON.stringify(error).replace(
-    /inputs\[(\d+)\]\.?/g,
-    (_path, at) => `row ${(rows[at]?.index ?? 0) + 1}, `,
-  );
-  throw errorFromJSON(text);
 }
 
 async function nameRows(model: string, inputs: JsonObject[]): Promise<Row[]> {

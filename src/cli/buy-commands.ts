@@ -18,7 +18,7 @@ import {
 import { describeEstimate, describeTask, EXIT, print, showProgress, tell } from "./output.js";
 import { openFiles, schemaOf } from "./parameters.js";
 import { UsageError } from "./read-json.js";
-import { readRows } from "./read-rows.js";
+import { nameRow, readRows } from "./read-rows.js";
 import { statePath } from "./settings.js";
 
 /** A purchase as it is stored for `resume`. Its files are still paths. */
@@ -74,11 +74,13 @@ async function estimate(model: string, flags: Flags): Promise<void> {
   const content = flags.batch
     ? { inputs: readRows(model, flags.batch) }
     : { input: inputOf(schemaOf(model), flags) };
-  const found = await (await connect()).pricing.estimate({
-    model,
-    ...(await openFiles(content)),
-    ...usageOf(flags),
-  });
+  const found = await (await connect()).pricing
+    .estimate({
+      model,
+      ...(await openFiles(content)),
+      ...usageOf(flags),
+    })
+    .catch(nameRow);
   if (!found.pricing_quote) process.exitCode = EXIT.price;
   else if (flags.quote) await writeFile(flags.quote, JSON.stringify(found.pricing_quote, null, 2));
   print(found, describeEstimate(found), ...found.warnings);

@@ -43,7 +43,7 @@ function toValue(schema: ParameterReference | undefined, text: string): unknown 
     !schema || names.some((name) => types.includes(name));
   if (mayBe("boolean") && /^(true|false)$/i.test(text)) return /^t/i.test(text);
   // "1,000" could be a thousand or one, so a decimal comma is read only where it cannot be both.
-  if (mayBe("number", "integer") && /^-?\d+(\.\d+|,\d{1,2})?$/.test(text))
+  if (mayBe("number", "integer") && /^-?\d+(\.\d+|,\d{1,2})?(e[+-]?\d{1,2})?$/i.test(text))
     return Number(text.replace(",", "."));
   if (mayBe("array", "object") && /^[[{]/.test(text)) {
     try {
@@ -52,11 +52,12 @@ function toValue(schema: ParameterReference | undefined, text: string): unknown 
       return text;
     }
   }
-  if (!types.includes("array")) return text;
+  // An accent can be saved in two ways. A file's name must stay as it is.
+  if (!types.includes("array")) return schema?.reference ? text : text.normalize();
   return text
     .split(/\s*[|\n]\s*/)
     .filter(Boolean)
-    .map((item) => toValue(schema?.items ?? {}, item));
+    .map((item) => toValue({ reference: schema?.reference, ...schema?.items }, item));
 }
 
 /** Puts a `file:` URL in place of each path where the model takes a link. A path may start from any of `folders`. */

@@ -1,6 +1,11 @@
 import { dirname } from "node:path";
 import { CsvError, parse } from "csv-parse/sync";
-import type { JsonObject, ParameterReference } from "evolink-sdk";
+import {
+  errorFromJSON,
+  isEvoLinkError,
+  type JsonObject,
+  type ParameterReference,
+} from "evolink-sdk";
 import { locateFiles, schemaOf, toInput } from "./parameters.js";
 import { readObjects, readText, UsageError } from "./read-json.js";
 
@@ -11,6 +16,16 @@ export function readRows(model: string, path: string): JsonObject[] {
   const isJson = /\.jsonl?$/i.test(path) || /^\s*([[{]|$)/.test(text);
   const rows = isJson ? readObjects(path) : readCsv(schema, text, path);
   return locateFiles({ items: schema }, rows, [dirname(path), "."]) as JsonObject[];
+}
+
+/** Throws the error with rows in place of inputs. The SDK counts its inputs from 0, and people their rows from 1. */
+export function nameRow(error: unknown, indexOf = (input: number): number => input): never {
+  if (!isEvoLinkError(error)) throw error;
+  const text = JSON.stringify(error).replace(
+    /inputs\[(\d+)\]\.?/g,
+    (_path, at) => `row ${indexOf(Number(at)) + 1}, `,
+  );
+  throw errorFromJSON(text);
 }
 
 function readCsv(schema: ParameterReference, text: string, path: string): JsonObject[] {

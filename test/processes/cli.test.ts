@@ -180,10 +180,20 @@ test.each([
 ])("the CSV %j is refused", async (content, words) => {
   const { cwd, run } = await inFolder();
   writeFileSync(join(cwd, "a.csv"), content);
-  expect(await run("batch z-image-turbo a.csv --max-cost 1")).toMatchObject({
-    exit: 2,
-    error: { message: expect.stringContaining(words) },
-  });
+  for (const line of ["batch z-image-turbo a.csv --max-cost 1", "estimate z-image-turbo -b a.csv"])
+    expect(await run(line)).toMatchObject({
+      exit: 2,
+      error: { message: expect.stringContaining(words) },
+    });
+});
+
+test("a CSV that is saved another way holds the same rows", async () => {
+  const { cwd, run } = await inFolder();
+  writeFileSync(join(cwd, "a.csv"), "prompt,seed\ncaf\u00e9,60\n");
+  writeFileSync(join(cwd, "b.csv"), "\ufeffsep=;\r\nSeed;Prompt\r\n6,00E+01;cafe\u0301\r\n;\r\n");
+  const first = await run("batch z-image-turbo a.csv --id a --max-cost 1");
+  const again = await run("batch z-image-turbo b.csv --id a --max-cost 1");
+  expect([first.exit, again.items]).toEqual([0, first.items]);
 });
 
 test("the other commands answer", async () => {
