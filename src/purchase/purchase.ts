@@ -102,12 +102,14 @@ function unusedOptions({ isBatch, options }: PurchasePlan): string[] {
 async function notSent(
   call: ClientCall,
   given: unknown,
-  { id, isBatch, options }: PurchasePlan,
+  { isBatch, options, ...plan }: PurchasePlan,
   thrown: unknown,
 ): Promise<EvoLinkError> {
+  const error = toEvoLinkError(thrown);
+  // If an item's id was given as a batch's, the error speaks for the item's own batch.
+  const id = error.batch_id ?? plan.id;
   const batch = isBatch ? (batchItemsSchema.safeParse(given).data ?? { inputs: [] }) : undefined;
   const history = await recallAfterFailure(call, id, batch, options?.resume);
-  const error = toEvoLinkError(thrown);
   // The id was used for other inputs, whose items cannot all be listed.
   if (isBatch && error.code === "idempotency_conflict") history.isUnresolved = true;
   const ids = { client_request_id: id, batch_id: isBatch ? id : undefined };

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { throwIfStopped } from "../core/deadline.js";
-import { InvalidInputError, invalid } from "../core/errors.js";
+import { InvalidInputError, invalid, withFields } from "../core/errors.js";
 import { hashJson } from "../core/hash.js";
 import { inputsOf } from "../pricing/engine/order.js";
 import type { ClientCall } from "./context.js";
@@ -148,11 +148,8 @@ async function refuseItemId(call: ClientCall, id: string): Promise<void> {
     const isItem = batch
       ? batch.inputs_hash === NAMED_ITEMS || isNumbered
       : isNumbered && isGeneratedId(batchId);
-    if (isItem)
-      throw invalid(
-        "client_request_id",
-        `Is the id of one item. Call again with its batch's id, "${batchId}".`,
-      );
+    const message = `Is the id of one item. Call again with its batch's id, "${batchId}".`;
+    if (isItem) throw withFields(invalid("client_request_id", message), { batch_id: batchId });
   }
 }
 

@@ -229,7 +229,7 @@ export function testOrderJournal(openJournal) {
   });
 }
 
-function gate() {
+export function gate() {
   const parts = {};
   parts.promise = new Promise((resolve) => Object.assign(parts, { resolve }));
   return parts;
