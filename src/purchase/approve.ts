@@ -112,7 +112,7 @@ export async function approve(
   const approveAgain = async (): Promise<void> => {
     // If the same rates cannot be read now, the approval stands.
     const latest =
-      rules && (await readRules({ ...call, maxRetries: 0 }, { model }).catch(() => rules));
+      rules && (await readRules({ ...call, maxRetries: 0 }, { model }).catch(() => undefined));
     if (!latest || latest.models === rules?.models || latest.price_scope !== rules?.price_scope)
       return;
     [priced, rules] = [await priceUnder(call, latest, order), latest];

@@ -8,7 +8,7 @@ import type { Entry } from "./journal/records.js";
 import type { RequestHistory } from "./journal/request-log.js";
 import { RequestLog } from "./journal/request-log.js";
 import type { BookedOrder } from "./orders/order-book.js";
-import type { ParsedRequest } from "./request.js";
+import type { BatchItems, ParsedRequest } from "./request.js";
 import { checkItemIds, isGeneratedId, itemIds } from "./request.js";
 import type { StoredReport } from "./resume.js";
 import { loadReport, reportSchema } from "./resume.js";
@@ -115,16 +115,26 @@ export async function summariseLogs(logs: RequestLog[]): Promise<IdHistory> {
 export async function recallAfterFailure(
   call: ClientCall,
   id: string,
-  given: { inputs: unknown[]; item_ids?: string[] } | undefined,
+  given: BatchItems | undefined,
   resume: unknown,
 ): Promise<IdHistory> {
   if (!given) return summariseLogs([new RequestLog(call, id)]);
   const batch = await new RequestLog(call, id).get("batch").catch(() => null);
-  const listed = batch?.count ? { inputs: Array.from({ length: batch.count }) } : given;
-  const ids = batch ? itemIds(id, listed) : [];
+  const ids = batch ? listItems(id, batch, given) : [];
   const resumed = await loadReport(call, reportSchema.safeParse(resume).data);
   const logs = [...resumed.values(), ...ids.map((itemId) => new RequestLog(call, itemId))];
-  return { ...(await summariseLogs(logs)), ...(batch === null && { isUnresolved: true }) };
+  const isUnlisted = batch !== undefined && ids.length === 0;
+  return { ...(await summariseLogs(logs)), ...(isUnlisted && { isUnresolved: true }) };
+}
+
+/** The ids of a stored batch's items, or none if neither its record nor the request tells them. */
+function listItems(
+  id: string,
+  { count, inputs_hash }: Entry<"batch">,
+  given: BatchItems,
+): string[] {
+  if (count) return itemIds(id, { inputs: Array.from({ length: count }) });
+  return (inputs_hash === NAMED_ITEMS) === Boolean(given.item_ids) ? itemIds(id, given) : [];
 }
 
 /** With `item_ids` the list may change, so each item is checked by itself. */

@@ -105,6 +105,7 @@ export const batchSchema = z.strictObject({
 });
 /** As much of a batch as names its items. */
 export const batchItemsSchema = z.object({ inputs: z.array(z.unknown()), item_ids: itemIdsSchema });
+export type BatchItems = z.output<typeof batchItemsSchema>;
 
 export type ParsedRequest = Omit<z.output<typeof generationSchema>, "input"> &
   Partial<
@@ -129,10 +130,7 @@ export function idempotencyKey(id: string): string {
 }
 
 /** The ids of a request's items. A single request has its own. */
-export function itemIds(
-  id: string,
-  { inputs, item_ids }: Partial<z.output<typeof batchItemsSchema>>,
-): string[] {
+export function itemIds(id: string, { inputs, item_ids }: Partial<BatchItems>): string[] {
   const names = item_ids ?? inputs?.map((_input, index) => String(index).padStart(2, "0"));
   return names?.map((name) => `${id}.${name}`) ?? [id];
 }

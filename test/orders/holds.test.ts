@@ -27,9 +27,27 @@ function setup(settings) {
     return () => Promise.resolve(woken.resolve()).then(() => ended);
   };
 
+  /** Starts some work, and stalls it before its first write to an order. */
+  const slowToHold = async (work) => {
+    const [stuck, woken] = [gate(), gate()];
+    const store = journal.orderStore;
+    const orderStore = {
+      get: (key) => store.get(key),
+      find: (query) => store.find(query),
+      totals: (key) => store.totals(key),
+      put: (row) =>
+        Promise.resolve(stuck.resolve())
+          .then(() => woken.promise)
+          .then(() => store.put(row)),
+    };
+    const ended = work(context.client({ journal: { ...journal, orderStore } }));
+    await stuck.promise;
+    return () => Promise.resolve(woken.resolve()).then(() => ended);
+  };
+
   /** A worker that shares the entries, and knows nothing of orders. */
   const plain = context.client({ journal: { ...journal, orderStore: undefined } });
-  return { ...context, journal, held, stalled, plain };
+  return { ...context, journal, held, stalled, slowToHold, plain };
 }
 
 test("a cheaper rival under the same id does not shrink the hold of a worker that is about to send", async () => {
@@ -183,3 +201,77 @@ test("a batch that fills a budget to the unit is sent, and its items in doubt ne
   expect(tally(first)).toEqual({ outcome_unknown: 1, rejected: 1, not_submitted: 32 });
   expect((await evolink.tasks.submitBatch(batch)).complete).toBe(true);
 });
+
+test("a worker that comes to its hold after a rival has bought leaves the order as it is", async () => {
+  const { evolink, slowToHold } = setup({ taskSeconds: 0 });
+  const wake = await slowToHold(({ tasks }) => tasks.submit(order("a", { budgets: [fits(1)] })));
+  await evolink.tasks.run(order("a", { budgets: [fits(1)] }));
+  const before = await evolink.orders.get("a");
+  expect([(await wake()).replayed, await evolink.orders.get("a")]).toEqual([true, before]);
+});
+
+test("a repeat takes no second hold, though a rival with other input wrote the order last", async () => {
+  const { sandbox, evolink, held, stalled } = setup();
+  const wakeDear = await stalled(order("a", DEAR));
+  await stalled(order("a"));
+  sandbox.inject("submit", "drop_after");
+  await wakeDear();
+  await evolink.tasks.submit(order("a", { ...DEAR, budgets: [fits(1)] }));
+  expect(await held(fits(1))).toBe(0);
+});
+
+test("a slow release after a refusal leaves an order that has a task alone", async () => {
+  const { sandbox, evolink, plain, held, stalled } = setup();
+  sandbox.inject("submit", "key_expired");
+  const wake = await stalled(order("a", { budgets: [ROOMY] }), /outcome/, true);
+  await plain.tasks.submit(order("a"));
+  await evolink.orders.sync();
+  await wake();
+  expect(await held(ROOMY)).toBe(2600);
+});
+
+test.each([
+  ["before its attempt", /attempt/, false, undefined],
+  ["after a refusal", /outcome/, true, "key_expired"],
+])(
+  "a slow sync for a worker that died %s leaves the next attempt's hold",
+  async (_when, entry, isAfter, fault) => {
+    const { sandbox, evolink, held, stalled, slowToHold } = setup();
+    const request = order("a", { budgets: [ROOMY] });
+    sandbox.inject("submit", ...(fault ? [fault] : []), "drop_after");
+    await stalled(request, entry, isAfter);
+    const wakeSync = await slowToHold(({ orders }) => orders.sync());
+    await failure(evolink.tasks.submit(request));
+    await wakeSync();
+    expect(await held(ROOMY)).toBe(2600);
+  },
+);
+
+test("the hold of a worker that died after a refusal makes room at once", async () => {
+  const { sandbox, evolink, held, stalled } = setup();
+  sandbox.inject("submit", "key_expired");
+  await stalled(order("a", { ...DEAR, budgets: [fits(20)] }), /outcome/, true);
+  await evolink.tasks.submit(order("b", { budgets: [fits(20)] }));
+  expect(await held(fits(20))).toBe(2600);
+});
+
+test("a hold is free while a refused request waits to be retried", async () => {
+  const { sandbox, client, clock, held } = setup();
+  sandbox.inject("submit", "rate_limit_retry_after");
+  const sending = client({ maxRetries: 1 }).tasks.submit(order("a", { budgets: [ROOMY] }));
+  await clock.sleep(500);
+  expect([await held(ROOMY), await sending.then(() => held(ROOMY))]).toEqual([0, 2600]);
+});
+
+test.each([
+  ["a repeat", "running", ({ tasks }) => tasks.submit(order("a"))],
+  ["one sync", "completed", ({ orders }) => orders.sync()],
+])(
+  "after a worker died with its task recorded, %s leaves the order %s",
+  async (_what, state, finish) => {
+    const { evolink, stalled } = setup({ taskSeconds: 0 });
+    await stalled(order("a"), /accepted/, true);
+    await finish(evolink);
+    expect((await evolink.orders.list()).orders).toMatchObject([{ state, model: "z-image-turbo" }]);
+  },
+);

@@ -84,8 +84,9 @@ test.each([
   sandbox.inject("submit", limited(1));
   await failure(tasks.submit(IMAGE));
   offset = laterMs;
+  const from = clock.now();
   const ends = await Promise.all([1, 2, 3, 4, 5].map(() => tasks.submit(IMAGE).then(clock.now)));
-  expect(ends.filter((end) => end - Math.min(...ends) < 500)).toHaveLength(together);
+  expect(ends.filter((end) => end - from < 1500)).toHaveLength(together);
 });
 
 test("a limit that comes back after a calm spell is met afresh", async () => {

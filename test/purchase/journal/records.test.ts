@@ -57,7 +57,7 @@ test("a store that answers null, later, holds nothing; one without setIfAbsent i
   const entries = new Map();
   const journal = { get: async (key) => entries.get(key) ?? null, set: entries.set.bind(entries) };
   const { evolink } = virtualSetup({}, { journal });
-  await evolink.tasks.submitBatch(batchOf(1));
+  expect((await evolink.tasks.submitBatch(batchOf(1))).complete).toBe(true);
   const [batch] = entries.keys();
   entries.set(batch, `${entries.get(batch)} `);
   await evolink.tasks.submitBatch(batchOf(1));
@@ -104,6 +104,16 @@ describe("the heartbeat", () => {
     const from = clock.now();
     await evolink.tasks.submit(ORDER);
     expect(Math.floor((clock.now() - from) / 1000)).toBe(seconds);
+  });
+
+  test("that has stopped is taken for a death after ten seconds", async () => {
+    const { sandbox, evolink, clock, write } = journalSetup();
+    sandbox.inject("submit", "drop_after");
+    await failure(evolink.tasks.submit(ORDER));
+    sandbox.advance(2000);
+    write("order-42/heartbeat/0", { version: 1, at: clock.now(), ended: false });
+    await evolink.tasks.submit(ORDER, { timeoutMs: 15_000 });
+    expect(Math.floor((clock.now() - NOW) / 1000)).toBe(12);
   });
 
   test("is not waited for once its attempt is refused, or is too old to resend", async () => {
@@ -170,4 +180,33 @@ test.each([
   const second = fast(secondFastMs);
   await second.pricing.estimate(IMAGE);
   expect((await second.tasks.submit(ORDER).catch((error) => error)).code).toBe(code);
+});
+
+test("the retries of one call are numbered in turn, so that a later call finds them", async () => {
+  const { sandbox, client, names } = journalSetup();
+  sandbox.inject("submit", "connection_refused", "drop_after");
+  await failure(client({ maxRetries: 1 }).tasks.submit(ORDER));
+  expect(names().filter((name) => name.includes("attempt"))).toEqual([
+    "order-42/attempt/0",
+    "order-42/attempt/1",
+  ]);
+});
+
+test("two workers that are given the same task warn of nothing", async () => {
+  const { client, journal } = journalSetup();
+  const { task_id } = await client().tasks.submit(ORDER);
+  // This worker reads from a replica that lags until its POST is done.
+  let isLagging = true;
+  const lagging = {
+    get: (key) => (isLagging ? null : journal.get(key)),
+    set: () => {},
+    setIfAbsent: (key) => {
+      isLagging = !key.endsWith("accepted");
+      return isLagging;
+    },
+  };
+  expect(await client({ journal: lagging }).tasks.submit(ORDER)).toMatchObject({
+    task_id,
+    warnings: [],
+  });
 });
