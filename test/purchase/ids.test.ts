@@ -1,6 +1,6 @@
 // What a batch's id is tied to, and what an error says of the items under it.
 import { expect, test } from "vitest";
-import { batchOf, failure, prompts, virtualSetup } from "../support/setup.js";
+import { batchOf, failure, virtualSetup } from "../support/setup.js";
 
 const NAMED = batchOf(2, { item_ids: ["cup", "jug"] });
 const GENERATED = `run_${"0".repeat(32)}`;

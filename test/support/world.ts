@@ -12,7 +12,8 @@ export const MODELS = ["z-image-turbo", "krea-2-turbo", "nano-banana-beta", "mj-
 const RULES = document(
   ...MODELS.map((model, at) => row(model, "image", [], [component("image", 2600 + at * 9000, 1)])),
 );
-const NEVER = new Promise(() => {});
+/** A new promise each time, since a shared one would keep every dead worker in memory. */
+const never = () => new Promise(() => {});
 
 export function seeded(seed) {
   let state = Math.imul(seed, 2_654_435_761);
@@ -94,9 +95,9 @@ export function createWorld(random, { hasJournal, budgets, tamper }) {
     const step = (run) =>
       isMortal
         ? async (...args) => {
-            if (!survives()) return NEVER;
+            if (!survives()) return never();
             const result = await run(...args);
-            return survives() ? result : NEVER;
+            return survives() ? result : never();
           }
         : run;
     const steps = (object, names) =>
@@ -121,7 +122,7 @@ export function createWorld(random, { hasJournal, budgets, tamper }) {
       },
       clock: {
         now: () => clock.now() + skewMs,
-        sleep: (ms) => (worker.isAlive ? clock.sleep(ms) : NEVER),
+        sleep: (ms) => (worker.isAlive ? clock.sleep(ms) : never()),
         setTimer: (fire, ms) => clock.setTimer(() => worker.isAlive && fire(), ms),
       },
     });
