@@ -42,7 +42,7 @@ const smallZod = {
         name.endsWith(".ts"),
       );
       const text = sources.map((name) => readFileSync(`src/${name}`, "utf8")).join();
-      const used = new Set(text.match(/(?<=\bz\s*\.)\w+(?=[(<])|(?<=instanceof z\.)\w+/g));
+      const used = new Set(text.match(/(?<=\bz\s*\.)\w+(?=[(<]|\.\w+\()|(?<=instanceof z\.)\w+/g));
       const list = Object.keys(zod).filter((name) => used.has(name));
       const contents = `export { ${list} } from "zod/mini"; export { default } from "zod/v4/locales/en.js";`;
       const { outputFiles } = await build({
@@ -68,6 +68,10 @@ await tsup({
   removeNodeProtocol: false,
   dts: !process.argv.includes("--no-types") && { entry, compilerOptions: { stripInternal: true } },
   esbuildPlugins: [jsonAsText, smallZod],
+  // A use of zod that smallZod has missed must fail the build.
+  esbuildOptions: (options) => {
+    options.logOverride = { "import-is-undefined": "error" };
+  },
   sourcemap: true,
   clean: true,
   // npm prints a package's file name, or its JSON, on the same stream.

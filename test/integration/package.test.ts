@@ -180,6 +180,7 @@ test("every TypeScript block of the README, the docs and the comments compiles",
   const given = `
     declare const evolink: import("evolink-sdk").EvoLink;
     declare const account: import("evolink-sdk/account-mcp").AccountMcpClient;
+    declare const mcpClient: ConstructorParameters<typeof import("evolink-sdk/account-mcp").AccountMcpClient>[0];
     declare const router: import("evolink-sdk/router").Router;
     declare const pool: import("pg").Pool;
     declare const taskId: string;`;
