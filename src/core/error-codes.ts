@@ -40,6 +40,7 @@ export type ErrorCode =
   // Paying once
   | "outcome_unknown"
   | "idempotency_conflict"
+  | "id_retired"
   | "resend_window_expired"
   | "credential_changed"
   | "journal_unavailable"

@@ -67,6 +67,11 @@ export async function readHistory({
   isNamed,
 }: Omit<Item, "history">): Promise<RequestHistory> {
   const history = await log.read();
+  if (history.isRetired)
+    throw new InvalidInputError(
+      [{ path: "client_request_id", message: "Was retired. Nothing was sent." }],
+      { code: "id_retired", next_step: "Use the id that took its place." },
+    );
   const earlier = history.accepted ?? history.open[0];
   if (earlier && earlier.request_hash !== hash)
     throw idReused(

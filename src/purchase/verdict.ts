@@ -96,7 +96,7 @@ function chargeOf({ type }: Ending, { task_id, isUnresolved }: IdHistory): Charg
 }
 
 function adviceOf({ type, error }: Ending, charge: Charge): RetryAdvice {
-  if (error.name === "TaskFailedError") return "new_id";
+  if (error.name === "TaskFailedError" || error.code === "id_retired") return "new_id";
   if (NOT_SAFE_TO_RESEND.test(error.code)) return "reconcile";
   // The service will give its stored answer to every repeat.
   if (type === "unknown" && isReplayed(error)) return "reconcile";

@@ -16,6 +16,7 @@ import type { Submission } from "../purchase/batch-report.js";
 import { isReplayed } from "../purchase/outcome.js";
 import type { GenerationRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
+import type { Resolution } from "../tasks/resolve.js";
 import type { PurchasedTask } from "../tasks/run.js";
 import { TaskFailedError } from "../tasks/task-errors.js";
 import type { ModelChoice, ParsedJob } from "./job.js";
@@ -70,6 +71,8 @@ export class Fallback<T> {
   readonly #buy: Buy<T>;
   readonly #attempts: RoutedAttempt[] = [];
   readonly #tried = new Set<string>();
+  /** Models that a journal without orders has said are not what was sent under the present number. */
+  readonly #mismatched = new Set<string>();
   #id: string | undefined;
   #number = 1;
   #plan: Plan | undefined;
@@ -90,6 +93,7 @@ export class Fallback<T> {
       for (let turns = 0; turns < MOST_TURNS; turns++) {
         const order = await this.#latestOrder();
         const isLive = order !== null && order.state !== "refused";
+        if (order) this.#mismatched.clear();
         if (order && !isLive) this.#refused ??= this.#candidateFor(order);
         const bought = await this.#attempt(
           isLive ? this.#candidateFor(order) : await this.#nextCandidate(),
@@ -132,15 +136,42 @@ export class Fallback<T> {
       this.#lastError = error;
       if (error.code === "idempotency_conflict")
         return this.#afterConflict(error, candidate, order);
+      if (error.code === "id_retired") return this.#skipRetired(error);
       const isConfirmation = candidate === this.#refused && this.#tried.has(model);
       if (!isConfirmation)
         this.#attempts.push({ model, task_id: error.task_id ?? null, error: error.toJSON() });
       this.#tried.add(model);
       if (!costNothing(error)) throw error;
-      if (error instanceof TaskFailedError || isReplayed(error)) this.#advance();
+      if (error instanceof TaskFailedError || (isReplayed(error) && (await this.#retire())))
+        this.#advance();
       else this.#refused = candidate;
       return undefined;
     }
+  }
+
+  /** The service forgets a stored refusal after a day, so the journal must remember it. False if a rival is sending. */
+  async #retire(): Promise<boolean> {
+    try {
+      await this.#resolve({ retire: true });
+      return true;
+    } catch (error) {
+      if (toEvoLinkError(error).code === "idempotency_conflict") return false;
+      throw error;
+    }
+  }
+
+  #skipRetired(error: EvoLinkError): undefined {
+    const model = this.#refused?.model ?? null;
+    if (!model || !this.#tried.has(model))
+      this.#attempts.push({ model, task_id: null, error: error.toJSON() });
+    this.#tried.add(model ?? "");
+    this.#advance();
+  }
+
+  async #resolve(resolution: Resolution): Promise<void> {
+    await this.#client.tasks
+      .resolve(this.#idOf(this.#number) as string, resolution, this.#options())
+      .catch(ignoreNoJournal);
   }
 
   async #afterConflict(
@@ -148,17 +179,16 @@ export class Fallback<T> {
     candidate: Candidate,
     order: Order | null,
   ): Promise<{ value: T; model: string } | undefined> {
-    // The journal knows of another worker's attempt, which the next turn follows.
-    if (error instanceof InvalidInputError && !order) return undefined;
+    // The journal knows of another attempt. The next turn follows its order, or looks for its model.
+    if (error instanceof InvalidInputError && !order)
+      return void this.#mismatched.add(candidate.model);
     // A model that has left the list has taken its own parameters with it, so its task is followed as it is.
     if (order?.task_id && this.#job.models && !this.#choiceFor(order))
       return this.#attempt(candidate, order, order.task_id);
     const refused = this.#refused;
     if (error instanceof InvalidInputError || !refused || refused === candidate) throw error;
     // The key is taken, perhaps by the stored refusal. Only a replay of that refusal proves it.
-    await this.#client.tasks
-      .resolve(this.#idOf(this.#number) as string, { abandon: true }, this.#options())
-      .catch(ignoreNoJournal);
+    await this.#resolve({ abandon: true });
     return this.#attempt(refused, null);
   }
 
@@ -198,7 +228,9 @@ export class Fallback<T> {
 
   async #nextCandidate(): Promise<Candidate> {
     this.#plan ??= await planJob(this.#client, this.#job, this.#options());
-    const next = this.#plan.ranked.find(({ model }) => !this.#tried.has(model));
+    const next = this.#plan.ranked.find(
+      ({ model }) => !this.#tried.has(model) && !this.#mismatched.has(model),
+    );
     if (next && this.#attempts.length < this.#job.max_attempts) return next;
     throw this.#lastError ?? nothingFits(this.#plan);
   }
@@ -234,6 +266,7 @@ export class Fallback<T> {
 
   #advance(): void {
     this.#number++;
+    this.#mismatched.clear();
     this.#refused = undefined;
   }
 

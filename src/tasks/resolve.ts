@@ -14,12 +14,16 @@ import { withVerdict } from "../purchase/verdict.js";
 import { readTask, taskIdSchema } from "./read.js";
 import type { Task } from "./task.js";
 
-/** What you found out: the task that a request made, or that it made none. */
-export type Resolution = { task_id: string } | { abandon: true };
+/** The task that a request made, or that it made none, or that its id must never be sent again. */
+export type Resolution = { task_id: string } | { abandon: true } | { retire: true };
 
 const resolutionSchema = z.union(
-  [z.strictObject({ task_id: taskIdSchema }), z.strictObject({ abandon: z.literal(true) })],
-  "Must be { task_id } or { abandon: true }",
+  [
+    z.strictObject({ task_id: taskIdSchema }),
+    z.strictObject({ abandon: z.literal(true) }),
+    z.strictObject({ retire: z.literal(true) }),
+  ],
+  "Must be { task_id }, { abandon: true } or { retire: true }",
 );
 
 export async function resolveRequest(
@@ -31,7 +35,8 @@ export async function resolveRequest(
   if (!call.journal) throw invalid("journal", "tasks.resolve needs a client with a journal.");
   const log = new RequestLog(call, parseArguments(storedIdSchema, id, "client_request_id"));
   try {
-    await record(call, log, "task_id" in resolution ? resolution.task_id : undefined);
+    if ("retire" in resolution) await retire(log);
+    else await record(call, log, "task_id" in resolution ? resolution.task_id : undefined);
     const book = orderBookOf(call);
     const order = await book?.get(id);
     if (book && order) await reconcileOrder(call, book, order, 0);
@@ -60,6 +65,17 @@ async function record(
   const { request_hash, approved } = open[0];
   const reserved_uc = task.reserved?.uc ?? null;
   await log.add("accepted", { version: 1, request_hash, task_id, reserved_uc, approved });
+}
+
+/** It competes for the next attempt's number, so either it wins or a worker that sends does. */
+async function retire(log: RequestLog): Promise<void> {
+  const { accepted, open, next, isRetired } = await log.read();
+  if (isRetired || (!accepted && open.length === 0 && (await log.takeNumber(next, true)))) return;
+  throw invalid(
+    "client_request_id",
+    "Has a task, or an attempt that may make one.",
+    "idempotency_conflict",
+  );
 }
 
 async function checkModel(call: ClientCall, task: Task, sent: Payload | undefined): Promise<void> {

@@ -110,7 +110,7 @@ export class Tasks {
 
   /**
    * Records in the journal what you found out about a request whose outcome was unknown. An
-   * abandoned one may be sent afresh.
+   * abandoned one may be sent afresh. A retired one, which must have no task, is never sent again.
    *
    * @example
    * ```ts

@@ -275,3 +275,10 @@ test.each([
     expect((await evolink.orders.list()).orders).toMatchObject([{ state, model: "z-image-turbo" }]);
   },
 );
+
+test("a worker whose id is retired just before it would send gives up its hold", async () => {
+  const { evolink, held, stalled, sent } = setup();
+  const wake = await stalled(order("a", { budgets: [ROOMY] }));
+  await evolink.tasks.resolve("a", { retire: true });
+  expect([(await wake()).code, await held(ROOMY), sent("submit")]).toEqual(["id_retired", 0, []]);
+});

@@ -350,6 +350,40 @@ describe.each([
   });
 });
 
+describe.each([
+  ["a journal", () => new Map()],
+  ["orders", memoryJournal],
+])("with %s, once the service has forgotten the first model's refusal", (_name, journal) => {
+  const start = () => setup({ allowedModels: [B] }, { journal: journal(), maxRetries: 0 });
+  const nextDay = (sandbox) => {
+    sandbox.settings.allowedModels = undefined;
+    sandbox.advance(25 * HOUR);
+  };
+
+  test("a repeat collects the second model's result", async () => {
+    const { sandbox, router, fresh, charged } = start();
+    const { task_id } = await router.submit(JOB);
+    nextDay(sandbox);
+    const again = await fresh().submit(JOB);
+    expect([again.task_id, again.attempts.length, charged()]).toEqual([task_id, 2, [B]]);
+  });
+
+  test("and so does a worker that slept just before it would have sent", async () => {
+    const { sandbox, router, client, charged } = start();
+    let first = null;
+    const sleep = async () => {
+      if (first) return;
+      first = await router.submit(JOB);
+      nextDay(sandbox);
+    };
+    const sleeper = client();
+    const submit = sleeper.tasks.submit.bind(sleeper.tasks);
+    sleeper.tasks.submit = (...args) => sleep().then(() => submit(...args));
+    const { task_id } = await createRouter(sleeper).submit(JOB);
+    expect([task_id, charged()]).toEqual([first.task_id, [B]]);
+  });
+});
+
 test("with a journal, a model that has left the list with its own input is still collected", async () => {
   const { router, charged } = setup({}, { journal: new Map() });
   const { task } = await router.run({ ...JOB, models: [{ model: A, input: { seed: 7 } }] });

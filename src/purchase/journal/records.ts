@@ -42,7 +42,13 @@ const ENTRIES = {
       metadata: z.optional(z.record(z.string(), z.string())),
     }),
     // One without a body: only a batch report knew of it, or it is void and merely takes the number.
-    z.object({ ...attempt, version: z.literal(2), is_void: z.optional(z.boolean()) }),
+    z.object({
+      ...attempt,
+      version: z.literal(2),
+      is_void: z.optional(z.boolean()),
+      /** No attempt may follow it. */
+      is_last: z.optional(z.boolean()),
+    }),
   ]),
   /** Closes an attempt that made no task. */
   outcome: z.object({ version, state: z.enum(["refused", "abandoned"]) }),

@@ -11,6 +11,8 @@ export interface RequestHistory {
   open: (Attempt & { number: number; isOwn?: boolean })[];
   /** The number for the next attempt. */
   next: number;
+  /** Nothing may be sent under the id again. */
+  isRetired?: boolean;
 }
 
 /** The entries for one `client_request_id`. Each is written once, so no worker undoes another's. */
@@ -41,7 +43,10 @@ export class RequestLog {
       const number = history.next;
       const attempt = await this.get(`attempt/${number}`);
       if (!attempt) break;
-      if (attempt.version === 2 && attempt.is_void) continue;
+      if (attempt.version === 2 && attempt.is_void) {
+        history.isRetired ||= attempt.is_last;
+        continue;
+      }
       if (!(await this.get(`outcome/${number}`))) history.open.push({ ...attempt, number });
     }
     return history;
@@ -68,6 +73,19 @@ export class RequestLog {
   /** Records that these attempts made no task. */
   async close(attempts: { number: number }[], state: "refused" | "abandoned"): Promise<void> {
     for (const { number } of attempts) await this.add(`outcome/${number}`, { version: 1, state });
+  }
+
+  /** Takes an attempt's number, so that no worker can send under it. False if one already has. */
+  takeNumber(number: number, is_last?: true): Promise<boolean> {
+    const blank = { request_hash: "", account: "", approved: null };
+    const started_at = this.#call.clock.now();
+    return this.add(`attempt/${number}`, {
+      version: 2,
+      is_void: true,
+      is_last,
+      ...blank,
+      started_at,
+    });
   }
 
   /** Records a task. If the id has another already, both are kept and the caller is warned. */

@@ -138,15 +138,7 @@ export async function reconcileOrder(
   if (next <= order.attempt) {
     if (call.clock.now() - order.held_at < orphanAfterMs) return order;
     // Taking the attempt's number keeps a worker that is only slow from sending without a hold.
-    const fence = {
-      version: 2,
-      is_void: true,
-      request_hash: "",
-      account: "",
-      approved: null,
-    } as const;
-    if (!(await log.add(`attempt/${next}`, { ...fence, started_at: call.clock.now() })))
-      return order;
+    if (!(await log.takeNumber(next))) return order;
   }
   return (
     (await releaseHold(book, order, Math.max(next - 1, Math.min(next, order.attempt)))) ?? order

@@ -210,3 +210,27 @@ test("two workers that are given the same task warn of nothing", async () => {
     warnings: [],
   });
 });
+
+describe("retiring an id", () => {
+  const retire = ({ tasks }) => tasks.resolve("order-42", { retire: true });
+
+  test("is recorded once, and nothing is sent under it again", async () => {
+    const { evolink, journal, sent } = journalSetup();
+    await retire(evolink);
+    await retire(evolink);
+    const { code, charge, retry, message, next_step } = await failure(evolink.tasks.submit(ORDER));
+    expect([...journal, { code, charge, retry, message, next_step }]).toMatchSnapshot();
+    expect(sent("submit")).toEqual([]);
+  });
+
+  test.each([
+    [undefined, "accepted"],
+    ["drop_after", "possible"],
+  ])("is refused after the fault %s, which is charged: %s", async (fault, charge) => {
+    const { sandbox, evolink } = journalSetup();
+    sandbox.inject("submit", fault);
+    await evolink.tasks.submit(ORDER).catch(() => {});
+    expect(await failure(retire(evolink))).toMatchObject({ code: "idempotency_conflict", charge });
+    expect((await evolink.tasks.submit(ORDER)).replayed).toBe(true);
+  });
+});
