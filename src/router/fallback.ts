@@ -71,8 +71,7 @@ export class Fallback<T> {
   readonly #buy: Buy<T>;
   readonly #attempts: RoutedAttempt[] = [];
   readonly #tried = new Set<string>();
-  /** Models that a journal without orders has said are not what was sent under the present number. */
-  readonly #mismatched = new Set<string>();
+
   #id: string | undefined;
   #number = 1;
   #plan: Plan | undefined;
@@ -93,7 +92,7 @@ export class Fallback<T> {
       for (let turns = 0; turns < MOST_TURNS; turns++) {
         const order = await this.#latestOrder();
         const isLive = order !== null && order.state !== "refused";
-        if (order) this.#mismatched.clear();
+
         if (order && !isLive) this.#refused ??= this.#candidateFor(order);
         const bought = await this.#attempt(
           isLive ? this.#candidateFor(order) : await this.#nextCandidate(),
@@ -179,9 +178,8 @@ export class Fallback<T> {
     candidate: Candidate,
     order: Order | null,
   ): Promise<{ value: T; model: string } | undefined> {
-    // The journal knows of another attempt. The next turn follows its order, or looks for its model.
-    if (error instanceof InvalidInputError && !order)
-      return void this.#mismatched.add(candidate.model);
+    // The journal knows of another worker's attempt, which the next turn follows.
+    if (error instanceof InvalidInputError && !order) return undefined;
     // A model that has left the list has taken its own parameters with it, so its task is followed as it is.
     if (order?.task_id && this.#job.models && !this.#choiceFor(order))
       return this.#attempt(candidate, order, order.task_id);
@@ -228,9 +226,7 @@ export class Fallback<T> {
 
   async #nextCandidate(): Promise<Candidate> {
     this.#plan ??= await planJob(this.#client, this.#job, this.#options());
-    const next = this.#plan.ranked.find(
-      ({ model }) => !this.#tried.has(model) && !this.#mismatched.has(model),
-    );
+    const next = this.#plan.ranked.find(({ model }) => !this.#tried.has(model));
     if (next && this.#attempts.length < this.#job.max_attempts) return next;
     throw this.#lastError ?? nothingFits(this.#plan);
   }
@@ -266,7 +262,6 @@ export class Fallback<T> {
 
   #advance(): void {
     this.#number++;
-    this.#mismatched.clear();
     this.#refused = undefined;
   }
 

@@ -282,3 +282,22 @@ test("a worker whose id is retired just before it would send gives up its hold",
   await evolink.tasks.resolve("a", { retire: true });
   expect([(await wake()).code, await held(ROOMY), sent("submit")]).toEqual(["id_retired", 0, []]);
 });
+
+test("a repeat of an attempt that has been closed meanwhile needs room like any other", async () => {
+  const { sandbox, evolink, held, slowToHold } = setup();
+  const request = order("a", { budgets: [fits(1)] });
+  sandbox.inject("submit", "drop_before");
+  await failure(evolink.tasks.submit(request));
+  const wake = await slowToHold(({ tasks }) => tasks.submit(request).catch((error) => error));
+  await evolink.tasks.resolve("a", { abandon: true });
+  await evolink.tasks.submit(order("b", { budgets: [fits(1)] }));
+  expect([(await wake()).code, await held(fits(1))]).toEqual(["budget_exceeded", 2600]);
+});
+
+test("an attempt in doubt that is newer than its refused order is held above the limit", async () => {
+  const { sandbox, evolink, plain, held } = setup();
+  sandbox.inject("submit", "key_expired", "drop_after");
+  for (const { tasks } of [evolink, plain]) await failure(tasks.submit(order("a")));
+  await evolink.tasks.submit(order("a", { budgets: [fits(0)] }));
+  expect(await held(fits(0))).toBe(2600);
+});

@@ -70,7 +70,9 @@ export async function takeHold(
       const budgets = [...new Set([...Object.keys(limits), ...(rival?.budgets ?? [])])];
       const hold = { hold_uc: Math.max(hold_uc, rival?.hold_uc ?? 0), budgets, attempt: latest };
       const created_at = old?.created_at ?? record.created_at;
-      return { ...record, ...hold, created_at, limits: open.length === 0 ? limits : undefined };
+      // An attempt in doubt may be charged whatever the limit, unless its order has been released since.
+      const isInDoubt = open.some(({ number }) => !old || number > old.attempt);
+      return { ...record, ...hold, created_at, limits: isInDoubt ? undefined : limits };
     });
     item.order = order;
     if (result !== "over_budget") return;
