@@ -46,7 +46,7 @@ export async function loadReport(
   } of report.items) {
     const log = new RequestLog(inMemory, item.client_request_id ?? numbered[index] ?? "");
     const request = { request_hash: item.request_hash ?? hashes[index] ?? "", approved };
-    if (state === "accepted" && task_id)
+    if (task_id)
       await log.add("accepted", {
         ...request,
         version: 1,

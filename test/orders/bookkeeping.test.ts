@@ -20,6 +20,14 @@ test.each([
   expect((await evolink.budgets.status(budget)).held.uc).toBe("0");
 });
 
+test("the key of a stored budget stays as it is, so that no release forgets what was spent", async () => {
+  const journal = memoryJournal();
+  const { evolink } = setup({ now: () => Date.UTC(2026, 10, 1) }, journal);
+  await evolink.tasks.submit(order("a", { budgets: [fits(1, { per: "day" })] }));
+  const totals = await journal.orderStore.totals("1aadc0672cfcc906246d5f86cea6e1d2");
+  expect(totals).toEqual({ held: 2600, spent: 0 });
+});
+
 test("a batch that needs all of a daily budget can be sent tomorrow", async () => {
   const { evolink } = setup();
   const budgets = [{ id: "exact", limit_usd: 0.13, per: "day" }];

@@ -51,15 +51,22 @@ test.each([
   },
 );
 
-test("other inputs under the id of a batch from version 0.1, which has no count, may have been charged", async () => {
-  const journal = new Map();
-  const { sandbox, evolink } = virtualSetup({}, { journal });
-  sandbox.inject("submit", { status: 400, code: "invalid_request" });
-  await evolink.tasks.submitBatch(batchOf(2), { concurrency: 1 });
-  const [[key, record]] = journal;
-  journal.set(key, JSON.stringify({ ...JSON.parse(record), count: undefined }));
-  expect((await failure(evolink.tasks.submitBatch(batchOf(1)))).charge).toBe("possible");
-});
+test.each([
+  ["fewer inputs", "possible", batchOf(1)],
+  ["no inputs", "possible", batchOf(2, { inputs: undefined })],
+  ["a bad cap", "accepted", batchOf(2, { max_cost_usd: 0 })],
+])(
+  "a batch from version 0.1 has no count, so a repeat with %s is charged: %s",
+  async (_what, charge, repeat) => {
+    const journal = new Map();
+    const { sandbox, evolink } = virtualSetup({}, { journal });
+    sandbox.inject("submit", { status: 400, code: "invalid_request" });
+    await evolink.tasks.submitBatch(batchOf(2), { concurrency: 1 });
+    const [[key, record]] = journal;
+    journal.set(key, JSON.stringify({ ...JSON.parse(record), count: undefined }));
+    expect((await failure(evolink.tasks.submitBatch(repeat))).charge).toBe(charge);
+  },
+);
 
 test("a bad repeat finds the one accepted item of 40, and stops reading a journal that fails", async () => {
   const journal = new Map();

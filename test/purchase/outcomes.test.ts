@@ -40,6 +40,16 @@ test("a refused upload is told as it is, and leaves the id free", async () => {
   });
 });
 
+test("so is one for an item in doubt, which stays in doubt", async () => {
+  const { sandbox, client } = virtualSetup({}, { maxRetries: 0 });
+  const batch = batchOf(1, { model: "nano-banana-beta", inputs: [withPicture(1)] });
+  sandbox.inject("submit", "drop_after");
+  const resume = await client().tasks.submitBatch(batch);
+  sandbox.inject("upload", { status: 400, code: "invalid_request" });
+  const { items } = await client().tasks.submitBatch(batch, { resume });
+  expect(items[0].error).toMatchObject({ code: "invalid_request", charge: "possible" });
+});
+
 test("a repeated batch uploads only for the items that are left", async () => {
   const { sandbox, client, sent } = virtualSetup({}, { journal: new Map() });
   const batch = batchOf(2, { model: "nano-banana-beta", inputs: [1, 2].map(withPicture) });
