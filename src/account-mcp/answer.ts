@@ -1,3 +1,4 @@
+import { toAbortSignal } from "../core/abort.js";
 import { throwIfStopped, unlessStopped, withDeadline } from "../core/deadline.js";
 import { ApiError, ConnectionError, type EvoLinkError, messageOf } from "../core/errors.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
@@ -20,7 +21,7 @@ export function callOnce(session: Session, name: string, args: JsonObject): Prom
       result = Object(
         await unlessStopped(
           session.connection.callTool({ name, arguments: args }, undefined, {
-            signal,
+            signal: toAbortSignal(signal),
             timeout: 2 * ATTEMPT_MS,
           }),
           signal,

@@ -1,3 +1,4 @@
+import { toAbortSignal } from "../core/abort.js";
 import { unlessStopped } from "../core/deadline.js";
 import { invalid } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
@@ -117,7 +118,8 @@ export class AccountMcpClient {
       const names = new Set<string>();
       let cursor: string | undefined;
       do {
-        const page = await unlessStopped(connection.listTools({ cursor }, { signal }), signal);
+        const listing = connection.listTools({ cursor }, { signal: toAbortSignal(signal) });
+        const page = await unlessStopped(listing, signal);
         for (const { name } of page.tools) names.add(name);
         cursor = page.tools.length > 0 && page.nextCursor !== cursor ? page.nextCursor : undefined;
       } while (cursor);

@@ -59,6 +59,18 @@ export function creditsOrNull(value: unknown): Money | null {
   return credits ? fromUc(credits.times(UC_PER.credits)) : null;
 }
 
+/** As {@link toMoney} for a price, which is whole and not negative. Integers are several times faster. */
+export function fromWholeUc(uc: bigint): Money {
+  const perUsd = BigInt(UC_PER.usd);
+  const usd = (uc * 100_000_000n + perUsd / 2n) / perUsd;
+  return { uc: `${uc}`, credits: withPoint(uc, 4), usd: withPoint(usd, 8) };
+}
+
+function withPoint(whole: bigint, places: number): string {
+  const digits = `${whole}`.padStart(places + 1, "0");
+  return `${digits.slice(0, -places)}.${digits.slice(-places)}`.replace(/\.?0*$/, "");
+}
+
 function fromUc(uc: Decimal): Money {
   return {
     uc: uc.toFixed(),

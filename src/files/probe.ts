@@ -1,3 +1,4 @@
+import { toAbortSignal } from "../core/abort.js";
 import { unlessAborted, unlessStopped } from "../core/deadline.js";
 import type { Call, Context } from "../http/call.js";
 import type { Fetch } from "../http/connection.js";
@@ -40,7 +41,8 @@ export async function measure(call: FilesCall, source: Blob | string): Promise<M
   const { probe, signal, fetch } = call;
   if (!probe) return {};
   try {
-    return { ...(await unlessStopped(probe(source, { signal, fetch }), signal)), isProbed: true };
+    const probing = probe(source, { signal: toAbortSignal(signal), fetch });
+    return { ...(await unlessStopped(probing, signal)), isProbed: true };
   } catch (error) {
     return { failure: unlessAborted(call, error).message };
   }

@@ -1,3 +1,4 @@
+import type { Signal } from "../core/abort.js";
 import { throwIfStopped, withDeadline } from "../core/deadline.js";
 import { ConnectionError, isEvoLinkError, messageOf } from "../core/errors.js";
 import { emit } from "../core/events.js";
@@ -98,7 +99,7 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
 export function toConnectionError(
   error: unknown,
   url: string,
-  signal: AbortSignal,
+  signal: Signal,
   redact = (text: string): string => text,
 ): Error {
   throwIfStopped(signal);

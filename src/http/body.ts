@@ -1,10 +1,11 @@
+import type { Signal } from "../core/abort.js";
 import { unlessStopped } from "../core/deadline.js";
 
 /** Reads a stream whole. Gives `undefined` as soon as it runs past `maxBytes`. */
 export async function readBytes(
   stream: ReadableStream<Uint8Array>,
   maxBytes: number,
-  signal: AbortSignal,
+  signal: Signal,
 ): Promise<Uint8Array<ArrayBuffer>[] | undefined> {
   const reader = stream.getReader();
   const readAll = async (): Promise<Uint8Array<ArrayBuffer>[] | undefined> => {
@@ -28,7 +29,7 @@ export async function readBytes(
 export async function readText(
   stream: ReadableStream<Uint8Array> | null,
   maxBytes: number,
-  signal: AbortSignal,
+  signal: Signal,
 ): Promise<string | undefined> {
   const decoder = new TextDecoder();
   const pieces = stream ? await readBytes(stream, maxBytes, signal) : [];

@@ -1,13 +1,14 @@
 import ky from "ky";
+import { type Signal, toAbortSignal } from "../core/abort.js";
 import { throwIfStopped, unlessStopped } from "../core/deadline.js";
-import type { Connection } from "./connection.js";
+import type { Connection, Fetch } from "./connection.js";
 
 export interface FetchOptions {
   method?: string;
   headers: Record<string, string>;
   body?: string | Blob;
   redirect: "manual" | "follow";
-  signal: AbortSignal;
+  signal: Signal;
 }
 
 /**
@@ -17,31 +18,48 @@ export interface FetchOptions {
 export async function sendRequest(
   { fetch: given }: Pick<Connection, "fetch">,
   url: string,
-  { signal, ...options }: FetchOptions,
+  { signal, headers, ...options }: FetchOptions,
 ): Promise<Response> {
   throwIfStopped(signal);
   // Looked up late and called bare: the global may be patched, and Workers refuse it as a method.
-  const send = given ?? globalThis.fetch;
+  const fetch = given ?? globalThis.fetch;
+  const send: Fetch = async (input, init) => toWebResponse(await fetch(input, init));
   // The signal goes to fetch itself, since one that only a Request follows is garbage collected.
   // `next` keeps Next.js from caching a poll; the standard `cache` option throws on older Workers.
-  const init = { method: "GET", ...options, signal, next: { revalidate: 0 } };
-  const fetch = (request: Request): Promise<Response> => {
-    // Another implementation of fetch does not know this Request, and reads it as its URL.
-    request.toString = () => url;
-    return send(request, given ? withHeadersOf(request, init) : init);
+  const init = {
+    method: "GET",
+    ...options,
+    headers,
+    signal: toAbortSignal(signal),
+    next: { revalidate: 0 },
   };
   // ky would hold a second copy of an upload.
-  const sent =
-    options.body instanceof Blob
-      ? send(url, { ...init, ...withoutCopy(url) })
-      : ky(url, {
-          fetch: fetch as typeof globalThis.fetch,
-          retry: 0,
-          timeout: false,
-          throwHttpErrors: false,
-          ...options,
-        });
-  return withWebBody(await unlessStopped(sent, signal));
+  if (options.body instanceof Blob)
+    return unlessStopped(send(url, { ...init, ...withoutCopy(url) }), signal);
+
+  let answer: Promise<Response> | undefined;
+  const sendOnce = (request: Request): Promise<Response> => {
+    answer ??= send(complete(request, url, headers), given ? withHeadersOf(request, init) : init);
+    return answer;
+  };
+  const sent = ky(url, {
+    // Answering from the hook spares the copy of the request that ky keeps for a retry.
+    hooks: { beforeRequest: [sendOnce] },
+    fetch: sendOnce as typeof globalThis.fetch,
+    retry: 0,
+    timeout: false,
+    throwHttpErrors: false,
+    ...options,
+  });
+  return unlessStopped(sent, signal);
+}
+
+/** Headers are set here, since ky would copy them five times. */
+function complete(request: Request, url: string, headers: Record<string, string>): Request {
+  for (const [name, value] of Object.entries(headers)) request.headers.set(name, value);
+  // Another implementation of fetch does not know this Request, and reads it as its URL.
+  request.toString = () => url;
+  return request;
 }
 
 /** A wrapper may set headers on the request or on `init`, so the two share them. */
@@ -69,12 +87,12 @@ function withoutCopy(url: string): RequestInit {
   }
 }
 
-/** node-fetch gives a Node stream, and polyfills give none. */
-async function withWebBody(response: Response): Promise<Response> {
+/** Another fetch has its own class of Response. node-fetch gives a Node stream, and polyfills none. */
+async function toWebResponse(response: Response): Promise<Response> {
   const { body, status, headers } = response;
-  if (body === null || typeof body?.getReader === "function") return response;
-  const content = [204, 205, 304].includes(status)
-    ? null
-    : (body ?? (await response.arrayBuffer()));
+  const hasWebBody = body === null || typeof body?.getReader === "function";
+  if (hasWebBody && (response as object) instanceof Response) return response;
+  const isEmpty = body === null || [204, 205, 304].includes(status);
+  const content = isEmpty ? null : (body ?? (await response.arrayBuffer()));
   return new Response(content, { status, headers: [...headers] });
 }

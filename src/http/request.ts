@@ -29,8 +29,9 @@ export function readAnswer<S extends z.ZodMiniType>(answer: Answer, schema: S): 
 }
 
 export function withQuery(url: string, query: Query): string {
-  const given = Object.entries(query).flatMap(([name, value]) =>
-    value === undefined ? [] : [[name, String(value)]],
-  );
-  return given.length > 0 ? `${url}?${new URLSearchParams(given)}` : url;
+  const params = new URLSearchParams();
+  for (const [name, value] of Object.entries(query))
+    if (value !== undefined) params.append(name, String(value));
+  const text = params.toString();
+  return text ? `${url}?${text}` : url;
 }

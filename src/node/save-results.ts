@@ -1,6 +1,7 @@
 import { type FileHandle, mkdir, readdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { EvoLink } from "../client.js";
+import { toAbortSignal } from "../core/abort.js";
 import { systemClock } from "../core/clock.js";
 import { openDeadline } from "../core/deadline.js";
 import { invalid, toEvoLinkError, withFields } from "../core/errors.js";
@@ -52,7 +53,10 @@ export async function saveResults(
         (sources.get(join(folder, stem), Number.POSITIVE_INFINITY) ?? source) === source;
       const save = async (): Promise<string> =>
         write(
-          await client.files.download(url, { signal: deadline.signal, maxRetries: 0 }),
+          await client.files.download(url, {
+            signal: toAbortSignal(deadline.signal),
+            maxRetries: 0,
+          }),
           url,
           join(folder, stem),
         );

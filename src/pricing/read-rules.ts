@@ -68,7 +68,8 @@ export async function readRules(call: Call, params: RulesParams): Promise<Pricin
 }
 
 function readPublicRules(call: Call, params: RulesParams): Promise<PricingRules> {
-  return fetchRules(call, params, undefined).catch((error: unknown) => {
+  const url = urlOf(call, params, "public_default");
+  return fetchRules(call, url, params, undefined).catch((error: unknown) => {
     if (isNoRule(error)) return NO_RULES;
     throw error;
   });
@@ -87,10 +88,11 @@ async function tryAccountRules(
   key: string,
 ): Promise<PricingRules | undefined> {
   const noRoute = `${key} has no account rates`;
-  const failed = `${noRoute} at ${urlOf(call, params, "account")}`;
+  const url = urlOf(call, params, "account");
+  const failed = `${noRoute} at ${url}`;
   if (call.cache.get(noRoute, MAX_AGE_MS) || call.cache.get(failed, MAX_AGE_MS)) return undefined;
   try {
-    const rules = await fetchRules({ ...call, maxRetries: 0 }, params, key);
+    const rules = await fetchRules({ ...call, maxRetries: 0 }, url, params, key);
     if (rules.models.length > 0) return rules;
     call.cache.set(failed, true);
   } catch (error) {
@@ -105,12 +107,13 @@ async function tryAccountRules(
 
 function fetchRules(
   call: Call,
+  url: string,
   params: RulesParams,
   key: string | undefined,
 ): Promise<PricingRules> {
   const scope = key ? "account" : "public_default";
   const request = {
-    url: urlOf(call, params, scope),
+    url,
     key,
     maxBytes: MAX_RULES_BYTES,
     maxAgeMs: MAX_AGE_MS,

@@ -85,7 +85,7 @@ export async function approve(
   const priceTerms = { quote, capUsd, skip, account, now: call.clock.now() };
   const check = (prices: PricedOrder): string | null => {
     const committed = items.map(({ history }) => (history.accepted ?? history.open[0])?.approved);
-    return approvePrice(order, prices, { ...priceTerms, committed });
+    return approvePrice(order, prices, { committed, ...priceTerms });
   };
   const approvedOf = ({ index, history }: Item): Approved => {
     const price = priced?.prices[index];

@@ -53,12 +53,14 @@ export async function recall(
   }
   const resumed = await loadReport(call, report, hashes);
   const isNamed = request.item_ids !== undefined;
-  return pLimit(CONCURRENCY).map(itemIds(id, request), async (itemId, index) => {
+  const recallItem = async (itemId: string, index: number): Promise<Item> => {
     throwIfStopped(call.signal);
     const log = new RequestLog(call, itemId, resumed.get(itemId));
     const item = { index, isNamed, log, hash: hashes[index] as string };
-    return { ...item, history: await readHistory(item) };
-  });
+    return { history: await readHistory(item), ...item };
+  };
+  if (!request.inputs) return [await recallItem(id, 0)];
+  return pLimit(CONCURRENCY).map(itemIds(id, request), recallItem);
 }
 
 export async function readHistory({

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import { scheduleBatch } from "../batch/index.js";
+import { toAbortSignal } from "../core/abort.js";
 import type { ApprovedOrder } from "./approve.js";
 import { BatchControl } from "./batch-control.js";
 import type { BatchOptions, BatchReport } from "./batch-report.js";
@@ -34,7 +35,7 @@ export async function sendAll(
     reportItem(item, outcome, order.approval, options);
   if (options.batch_id === undefined) {
     const [item] = items as [Item];
-    return { results: [await report(item, await send({ ...order, call }, item))] };
+    return { results: [await report(item, await send({ call, ...order }, item))] };
   }
 
   const { concurrency, startWindowMs = START_WINDOW_MS } = options;
@@ -43,7 +44,7 @@ export async function sendAll(
   const batch = new BatchControl(call, order, startedAt + startWindowMs);
   const results: Promise<ItemResult>[] = [];
   const sendItem = async (item: Item): Promise<void> => {
-    const outcome = await send({ ...order, call, batch }, item);
+    const outcome = await send({ call, batch, ...order }, item);
     batch.observe(outcome);
     const isCutShort =
       "error" in outcome && outcome.type !== "unknown" && outcome.error.code === "aborted";
@@ -53,9 +54,9 @@ export async function sendAll(
   for (const item of items) if (item.history.accepted) await sendItem(item);
   const remaining = items.filter(({ history }) => !history.accepted);
   const now = (): number => call.clock.now();
-  const { signal, close } = batch.starting;
+  const signal = toAbortSignal(batch.starting.signal);
   await scheduleBatch(remaining, sendItem, { concurrency, startWindowMs, startedAt, now, signal });
-  close();
+  batch.starting.close();
   const unsent = items.filter(({ index }) => !results[index]);
   const error = unsent.length > 0 && batch.notStarted();
   if (error)

@@ -95,7 +95,7 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
         attempt.started_at,
         call.clock.now(),
       );
-      return recordOutcome(call, item, { ...attempt, number }, outcome);
+      return recordOutcome(call, item, { number, ...attempt }, outcome);
     }
     await sleep(20, call);
     item.history = await readHistory(item);

@@ -48,6 +48,18 @@ test.each([
   ]).toEqual([1, ".png", png(1)]);
 });
 
+test("a fetch that reads the request and answers with its own kind of Response is asked once", async () => {
+  const { sandbox } = setup();
+  const fetch = async (request, init) => {
+    const body = request.method === "POST" ? await request.text() : undefined;
+    const answer = await sandbox.fetch(request.url, { ...init, body });
+    return { status: answer.status, headers: answer.headers, body: answer.body };
+  };
+  const { replayed } = await new EvoLink({ apiKey: KEY, fetch, maxRetries: 0 }).tasks.submit(IMAGE);
+  const posts = sandbox.requests.filter(({ method }) => method === "POST");
+  expect([replayed, posts.length]).toEqual([false, 1]);
+});
+
 const coded = (code, more) => Object.assign(new Error(code), { code, ...more });
 test.each([
   [new AggregateError([coded("ETIMEDOUT"), coded("ENETUNREACH")]), "none", "network"],

@@ -58,27 +58,19 @@ const POINTS: Record<string, RoundAt> = {
   per_tier: (round, quantity, rate) => exact.multiply(quantity, round(rate)),
 };
 
-/** Rules are read-only, so each component is checked once. */
+/** Rules are read-only, so each rule and each component is checked once. */
+const checkedRules = new WeakSet<PricingRule>();
 const checked = new WeakMap<RuleComponent, string[]>();
 
 const MAX_UC = 2n ** 53n - 1n;
 
 /** Charges every component of a rule. Each is rounded for one copy, then multiplied by `copies`. */
 export function chargeRule(rule: PricingRule, variables: Variables, copies = 1): Charges {
-  if (new Set(rule.components.map(({ id }) => id)).size < rule.components.length) {
-    throw new Unpriceable("Two components of the rule share an id.");
-  }
+  if (!checkedRules.has(rule)) checkRule(rule);
   const charges: Charges = { uc: 0n, lines: [], missing: new Set() };
   for (const component of rule.components) {
     const names = variablesOf(component);
     spend(names.length + component.tiers.length + 1);
-    // The rules of text models read names that they do not declare.
-    const undeclared = names.find(
-      (name) => !rule.parameters?.some((parameter) => parameter.name === name),
-    );
-    if (undeclared && rule.policy_source === "published") {
-      throw new Unpriceable(`The rule reads "${undeclared}" without declaring it.`);
-    }
     try {
       const line = chargeComponent(component, variables, exact.fraction(BigInt(copies)));
       if (line) charges.lines.push(line);
@@ -92,10 +84,24 @@ export function chargeRule(rule: PricingRule, variables: Variables, copies = 1):
   return charges;
 }
 
+function checkRule(rule: PricingRule): void {
+  const { components, parameters, policy_source } = rule;
+  if (new Set(components.map(({ id }) => id)).size < components.length)
+    throw new Unpriceable("Two components of the rule share an id.");
+  const declared = new Set(parameters?.map(({ name }) => name));
+  const undeclared = components.flatMap(variablesOf).find((name) => !declared.has(name));
+  // The rules of text models read names that they do not declare.
+  if (undeclared && policy_source === "published")
+    throw new Unpriceable(`The rule reads "${undeclared}" without declaring it.`);
+  checkedRules.add(rule);
+}
+
 /** Checks a component's expressions, and lists the variables that they name. */
 export function variablesOf(component: RuleComponent): string[] {
   const { condition, quantity_rule, tiers } = component;
-  const names = checked.get(component) ?? [
+  const known = checked.get(component);
+  if (known) return known;
+  const names = [
     ...new Set(
       [condition, quantity_rule, ...tiers.map(({ when }) => when)].flatMap((expression) =>
         expression ? checkExpression(expression) : [],

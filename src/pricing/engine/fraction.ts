@@ -1,3 +1,4 @@
+import { memoize } from "../../core/json.js";
 import { Unpriceable } from "./unpriceable.js";
 import { spend } from "./work.js";
 
@@ -30,13 +31,13 @@ export function fraction(n: bigint, d = 1n): Fraction {
   return result;
 }
 
-export function fromDecimal(text: string): Fraction {
+export const fromDecimal = /* @__PURE__ */ memoize((text: string): Fraction => {
   if (!isPlainDecimal(text))
     throw new Unpriceable(`The rule needs a number, and got "${text.slice(0, 40)}".`);
   const point = text.indexOf(".");
   if (point < 0) return { n: BigInt(text), d: 1n };
   return fraction(BigInt(text.replace(".", "")), 10n ** BigInt(text.length - point - 1));
-}
+});
 
 /** The text of a value: for a number, its shortest decimal form without an exponent. */
 export function plainText(value: string | number | boolean): string {

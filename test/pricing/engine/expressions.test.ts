@@ -1,7 +1,13 @@
-import { evaluateExpression, formatUsd, sumMoney, toMoney } from "evolink-sdk/pricing";
+import {
+  estimateCost,
+  evaluateExpression,
+  formatUsd,
+  sumMoney,
+  toMoney,
+} from "evolink-sdk/pricing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { node, op, variable } from "../../support/rules.js";
+import { component, node, op, rule, variable } from "../../support/rules.js";
 
 const holds = (...args) => fc.assert(fc.property(...args), { seed: 2026, numRuns: 300 });
 const lookup = (key, values) => ({ op: "lookup", key: node(key), values });
@@ -131,6 +137,14 @@ describe("money", () => {
       expect(BigInt(dollars + decimals.padEnd(8, "0"))).toBe(
         (2n * uc * 10n ** 8n + 680_000n) / 1_360_000n,
       );
+    });
+  });
+
+  test("an estimate's total is the same amount as toMoney gives", () => {
+    const round = fc.constantFrom(1n, 10_000n, 680_000n, 1_000_000n, 68_000_000n);
+    holds(fc.oneof(round, fc.bigInt({ min: 1n, max: 10n ** 12n })), (uc) => {
+      const priced = rule("m", "image", [], [component("image", 1, `${uc}`)]);
+      expect(estimateCost(priced, { input: {} }, { now: 0 }).total).toEqual(toMoney(`${uc}`));
     });
   });
 
