@@ -102,7 +102,7 @@ export async function estimates() {
   const inputs = prompts(5000);
   const rates = [[], []];
   const versions = [pricing, await firstRelease()];
-  for (let round = 0; round < 7; round++)
+  for (let round = 0; round < 21; round++)
     for (const [index, { parsePricingRules, estimateCost }] of versions.entries()) {
       const [rule] = parsePricingRules(RULES).models;
       const options = { now: Date.now(), reference: getModelReference(rule.model_id) };

@@ -63,8 +63,8 @@ function unbundled(name) {
 
 export function comparePeers() {
   const bundles = Object.keys(CLIENTS).map(bundle);
-  const [cpu, cold] = [medians("cpu", 3, bundles), medians("cold", 9, bundles)];
-  const start = medians("start", 9, Object.keys(CLIENTS).map(unbundled));
+  const [cpu, cold] = [medians("cpu", 9, bundles), medians("cold", 9, bundles)];
+  const start = medians("start", 21, Object.keys(CLIENTS).map(unbundled));
   return bundles.map(({ name, bytes }, index) => ({
     client: name,
     "CPU per submit, µs": Math.round(cpu[index]),
