@@ -18,10 +18,12 @@ export async function readBytes(
     }
     return pieces;
   };
+  let whole: Uint8Array<ArrayBuffer>[] | undefined;
   try {
-    return await unlessStopped(readAll(), signal);
+    whole = await unlessStopped(readAll(), signal);
+    return whole;
   } finally {
-    discard(reader);
+    if (!whole) discard(reader);
   }
 }
 

@@ -12,6 +12,6 @@ export async function freezeRequest<R extends OrderRequest>(
   const isBatch = request.inputs !== undefined;
   const pathOf = (index: number): string => inputPath(isBatch, index);
   const { inputs, files, measured } = await freezeInputs(call, inputsOf(request), pathOf);
-  const copy = { ...request, measured: measured.size > 0 ? measured : undefined };
+  const copy = measured.size > 0 ? { ...request, measured } : request;
   return { request: isBatch ? { ...copy, inputs } : { ...copy, input: inputs[0] }, files };
 }

@@ -57,7 +57,7 @@ export async function reportItem(
   if (outcome.type === "accepted") {
     const { task_id, replayed, approved, reserved_uc } = outcome.value;
     const reserved = reserved_uc === null ? null : toMoney(reserved_uc);
-    result.report = { ...result.report, task_id, replayed, approved, reserved };
+    Object.assign(result.report, { task_id, replayed, approved, reserved });
     result.submission = { task_id, client_request_id, replayed, reserved, ...approval };
     await callBack("onSubmit", options.onSubmit, result.submission).catch(warn);
   } else {

@@ -22,7 +22,6 @@ export class RequestLog {
   /** Entries that this call has read or written. Without a journal, they are all there is. */
   readonly #known = new Map<string, object>();
   readonly #call: ClientCall;
-  readonly #prefix: string;
   readonly #resumed: RequestLog | undefined;
 
   /** Entries that only `resumed` holds are copied from it as they are read. */
@@ -31,8 +30,6 @@ export class RequestLog {
     readonly id: string,
     resumed?: RequestLog,
   ) {
-    const parts = [call.baseUrl, call.accountId ?? "", id];
-    this.#prefix = `evolink/${parts.map(encodeURIComponent).join("/")}/`;
     this.#call = call;
     this.#resumed = resumed;
   }
@@ -118,7 +115,7 @@ export class RequestLog {
     const isNew =
       !journal ||
       (await useJournal(this.#call, "written", () =>
-        setIfAbsent(journal, this.#prefix + name, JSON.stringify(entry)),
+        setIfAbsent(journal, this.#keyOf(name), JSON.stringify(entry)),
       ));
     if (isNew) this.#known.set(name, entry);
     return isNew;
@@ -135,9 +132,14 @@ export class RequestLog {
     });
   }
 
+  #keyOf(name: EntryName): string {
+    const parts = [this.#call.baseUrl, this.#call.accountId ?? "", this.id];
+    return `evolink/${parts.map(encodeURIComponent).join("/")}/${name}`;
+  }
+
   async #overwrite<N extends EntryName>(name: N, entry: Entry<N>): Promise<void> {
     await useJournal(this.#call, "written", () =>
-      this.#call.journal?.set(this.#prefix + name, JSON.stringify(entry)),
+      this.#call.journal?.set(this.#keyOf(name), JSON.stringify(entry)),
     );
   }
 
@@ -149,8 +151,9 @@ export class RequestLog {
 
   async #load(name: EntryName): Promise<object | undefined> {
     const { journal } = this.#call;
-    const key = this.#prefix + name;
-    const stored = journal && (await useJournal(this.#call, "read", () => journal.get(key)));
+    if (!journal) return undefined;
+    const key = this.#keyOf(name);
+    const stored = await useJournal(this.#call, "read", () => journal.get(key));
     return stored === undefined || stored === null ? undefined : parseEntry(name, key, stored);
   }
 }
