@@ -57,11 +57,13 @@ export async function readAliases(
 /** Finds a name, in any case, among ids and then among aliases. */
 export function identify(call: CatalogCall, name: string, catalog: CatalogEntry[] = []): Model {
   if (!/^[a-z0-9][\w.:-]*$/i.test(name)) throw unknownModel(call, name);
-  const is = (other: string): boolean => other.toLowerCase() === name.toLowerCase();
+  const lower = name.toLowerCase();
+  const is = (other: string): boolean =>
+    other.length === lower.length && other.toLowerCase() === lower;
   const entry =
     catalog.find(({ model_id }) => is(model_id)) ?? catalog.find(({ aliases }) => aliases.some(is));
   if (entry) return fromEntry(call, entry);
-  const reference = call.references.get(name.toLowerCase());
+  const reference = call.references.get(lower);
   return { id: reference?.id ?? name, aliases: [], type: reference?.kind, reference };
 }
 

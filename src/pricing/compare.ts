@@ -97,8 +97,8 @@ export async function compare(call: CatalogCall, params: CompareParams): Promise
   const results: ComparedModel[] = [];
   for (const [index, { model }] of entries.entries()) {
     const request = {
-      ...job,
       model,
+      media_seconds: job.media_seconds,
       input: frozen[index],
       type,
       measured: measured.size > 0 ? measured : undefined,

@@ -49,7 +49,10 @@ export function translate(
 
 /** The model's parameter for a neutral field. */
 export function parameterFor({ params }: ModelReference, field: string): Parameter | undefined {
-  return Object.entries(params).find(([, { means }]) => means?.includes(field as NeutralField));
+  const name = Object.keys(params).find((one) =>
+    params[one]?.means?.includes(field as NeutralField),
+  );
+  return name === undefined ? undefined : [name, params[name] as ParameterReference];
 }
 
 /** A value as the parameter spells it. */
@@ -73,8 +76,8 @@ function express(reference: ModelReference, neutral: JsonObject): JsonObject | s
   let hasFile = false;
   for (const [name, schema] of Object.entries(params)) {
     const given = schema.means?.filter((field) => field in neutral) ?? [];
-    const values = given.flatMap((field) => neutral[field]);
     if (given.length === 0) continue;
+    const values = given.flatMap((field) => neutral[field]);
     hasFile ||= schema.reference !== undefined;
     if (given.includes("reference_images") && given.length > 1)
       return "It takes frames or reference_images, but not both.";

@@ -4,26 +4,27 @@ import { EvoLink } from "../../../dist/index.js";
 import { sqlJournal } from "../../../dist/sql.js";
 import { createSandbox } from "../../../dist/testing.js";
 import { startPostgres } from "../postgres.js";
-import { medianMs } from "./own.js";
+import { mediansInTurn } from "./own.js";
 import { median } from "./peers.js";
 
 /** Copies the first order, and its tags, under older positions. The triggers are off meanwhile, for speed. */
-const GROW = (from, to) => `
+const GROW = (count) => `
   SET session_replication_role = replica;
   WITH first AS (SELECT * FROM evolink_orders WHERE revision = 2 ORDER BY place DESC LIMIT 1),
     copies AS (
       INSERT INTO evolink_orders
       SELECT md5(n::text), 1, lpad(n::text, 29, '0'), tags, budgets, 0, 0, data
-      FROM first, generate_series(${from}, ${to}) n RETURNING id, place)
+      FROM first, generate_series(1, ${count}) n RETURNING id, place)
   INSERT INTO evolink_tags SELECT key, copies.place, copies.id FROM first, json_each(first.tags::json), copies;
   SET session_replication_role = DEFAULT;
   ANALYZE`;
 
-export async function orders() {
+/** A server of its own with so many orders, and the means to buy and to list on it. */
+async function withOrders(count) {
   const server = await startPostgres();
   const database = new pg.Client(server.url);
   await database.connect();
-  let holds = [];
+  const holds = [];
   const query = async (sql, params) => {
     const from = performance.now();
     const { rows } = await database.query(sql, params);
@@ -51,24 +52,26 @@ export async function orders() {
       metadata,
     });
   await buy();
+  await database.query(GROW(count));
+  await database.query("CHECKPOINT");
+  const list = () => evolink.orders.list({ metadata, state: "running" });
+  return { count, holds, buy, list, stop: () => database.end().then(server.stop) };
+}
 
-  const rows = [];
-  for (const [from, count] of [
-    [1, 10_000],
-    [10_001, 1_000_000],
-  ]) {
-    await database.query(GROW(from, count));
-    await database.query("CHECKPOINT");
-    holds = [];
-    await medianMs(300, buy);
-    const pageMs = await medianMs(300, () => evolink.orders.list({ metadata, state: "running" }));
-    rows.push({
-      orders: count,
-      "hold, ms": Number(median(holds).toFixed(2)),
-      "page of 50, ms": Number(pageMs.toFixed(2)),
-    });
-  }
-  await database.end();
-  server.stop();
-  return rows;
+export async function orders() {
+  const sizes = [await withOrders(10_000), await withOrders(1_000_000)];
+  await mediansInTurn(
+    300,
+    sizes.map(({ buy }) => buy),
+  );
+  const pages = await mediansInTurn(
+    300,
+    sizes.map(({ list }) => list),
+  );
+  for (const { stop } of sizes) await stop();
+  return sizes.map(({ count, holds }, index) => ({
+    orders: count,
+    "hold, ms": Number(median(holds).toFixed(2)),
+    "page of 50, ms": Number(pages[index].toFixed(2)),
+  }));
 }

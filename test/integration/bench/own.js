@@ -28,7 +28,7 @@ function onSandbox(options) {
   return { sandbox, evolink: new EvoLink({ apiKey: "sk-bench", fetch: sandbox.fetch }) };
 }
 
-export async function medianMs(rounds, run) {
+async function medianMs(rounds, run) {
   const times = [];
   for (let round = 0; round < rounds; round++) {
     const from = performance.now();
@@ -36,6 +36,14 @@ export async function medianMs(rounds, run) {
     times.push(performance.now() - from);
   }
   return median(times);
+}
+
+/** The median time of each. They take turns, so that a busy moment hits them all. */
+export async function mediansInTurn(rounds, runs) {
+  const times = runs.map(() => []);
+  for (let round = 0; round < rounds; round++)
+    for (const [index, run] of runs.entries()) times[index].push(await medianMs(1, run));
+  return times.map(median);
 }
 
 export async function batch() {
@@ -100,18 +108,13 @@ async function firstRelease() {
 
 export async function estimates() {
   const inputs = prompts(5000);
-  const rates = [[], []];
-  const versions = [pricing, await firstRelease()];
-  for (let round = 0; round < 21; round++)
-    for (const [index, { parsePricingRules, estimateCost }] of versions.entries()) {
-      const [rule] = parsePricingRules(RULES).models;
-      const options = { now: Date.now(), reference: getModelReference(rule.model_id) };
-      const ms = await medianMs(1, () =>
-        inputs.map((input) => estimateCost(rule, { input }, options).status),
-      );
-      rates[index].push((inputs.length * 1000) / ms);
-    }
-  const [now, then] = rates.map(median);
+  const runs = [pricing, await firstRelease()].map(({ parsePricingRules, estimateCost }) => {
+    const [rule] = parsePricingRules(RULES).models;
+    const reference = getModelReference(rule.model_id);
+    return () =>
+      inputs.map((input) => estimateCost(rule, { input }, { now: Date.now(), reference }).status);
+  });
+  const [now, then] = (await mediansInTurn(21, runs)).map((ms) => (inputs.length * 1000) / ms);
   return `${Math.round(now)} a second, ${(now / then).toFixed(1)} × version 0.1's ${Math.round(then)}`;
 }
 
@@ -121,14 +124,11 @@ export async function planning() {
   const repeat = (times, run) => async () => {
     for (let done = 0; done < times; done++) await run();
   };
-  const plans = await medianMs(
-    9,
+  const { model } = batchOf(0);
+  const [plans, singles] = await mediansInTurn(21, [
     repeat(20, () => router.plan({ type: "video", input: { prompt: "a", duration: 5 } })),
-  );
-  const singles = await medianMs(
-    9,
-    repeat(2000, () => evolink.pricing.estimate({ model: batchOf(0).model, input })),
-  );
+    repeat(2000, () => evolink.pricing.estimate({ model, input })),
+  ]);
   return `${(plans / 20).toFixed(1)} ms, ${Math.round((plans / singles) * 100)} × one estimate`;
 }
 
