@@ -56,6 +56,15 @@ const smallZod = {
   },
 };
 
+/** ky as it runs where there is no AbortController. Its signal would never fire, and is slow to follow. */
+const kyWithoutSignal = {
+  name: "ky-without-signal",
+  setup: (plugin) =>
+    plugin.onLoad({ filter: /ky.distribution.core.constants\.js$/ }, ({ path }) => ({
+      contents: readFileSync(path, "utf8").replace(/(?<=supportsAbortController = ).*;/, "false;"),
+    })),
+};
+
 await tsup({
   config: false,
   // The evaluator is an entry only to get a chunk of its own, which a bundler can take by itself.
@@ -67,7 +76,7 @@ await tsup({
   noExternal: INLINED.map((name) => new RegExp(`^${name}(/|$)`)),
   removeNodeProtocol: false,
   dts: !process.argv.includes("--no-types") && { entry, compilerOptions: { stripInternal: true } },
-  esbuildPlugins: [jsonAsText, smallZod],
+  esbuildPlugins: [jsonAsText, smallZod, kyWithoutSignal],
   // A use of zod that smallZod has missed must fail the build.
   esbuildOptions: (options) => {
     options.logOverride = { "import-is-undefined": "error" };
