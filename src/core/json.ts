@@ -40,7 +40,7 @@ export function sortedJson(value: unknown): string {
   return `{${members}}`;
 }
 
-/** As `Array.prototype.flatMap`, which V8 runs ten times slower. For code that every request passes. */
+/** As `Array.prototype.flatMap`, which is slow in V8. For code that every request passes. */
 export function flatMap<T, R>(
   items: readonly T[],
   expand: (item: T, index: number) => readonly R[],

@@ -1,5 +1,5 @@
 import { Decimal } from "decimal.js";
-import type { Money } from "./amounts.js";
+import { type Money, withPoint } from "./amounts.js";
 import { invalid } from "./errors.js";
 
 /** A unit that an amount can be given in. */
@@ -64,11 +64,6 @@ export function fromWholeUc(uc: bigint): Money {
   const perUsd = BigInt(UC_PER.usd);
   const usd = (uc * 100_000_000n + perUsd / 2n) / perUsd;
   return { uc: `${uc}`, credits: withPoint(uc, 4), usd: withPoint(usd, 8) };
-}
-
-function withPoint(whole: bigint, places: number): string {
-  const digits = `${whole}`.padStart(places + 1, "0");
-  return `${digits.slice(0, -places)}.${digits.slice(-places)}`.replace(/\.?0*$/, "");
 }
 
 function fromUc(uc: Decimal): Money {

@@ -3,7 +3,6 @@ import { integer, parseArguments } from "../core/arguments.js";
 import { type Deadline, openDeadline, throwIfStopped } from "../core/deadline.js";
 import { EvoLinkError, messageOf } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
-import { memoize } from "../core/json.js";
 import type { Cache } from "./cache.js";
 import type { Connection } from "./connection.js";
 
@@ -113,12 +112,10 @@ export async function callBack<T>(
 
 /** Stands for the account in quotes and journals, without revealing the key. */
 export function accountOf({ accountId }: Context, key: string): string {
-  return hashAccount(accountId === undefined ? `key ${key}` : `account ${accountId}`);
+  return hashText(
+    accountId === undefined ? `evolink-sdk key ${key}` : `evolink-sdk account ${accountId}`,
+  ).slice(0, 32);
 }
-
-const hashAccount = /* @__PURE__ */ memoize((name: string): string =>
-  hashText(`evolink-sdk ${name}`).slice(0, 32),
-);
 
 export function isOAuth({ credentialType }: Context, key: string): boolean {
   return credentialType ? credentialType === "oauth" : !key.startsWith("sk-");

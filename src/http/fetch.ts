@@ -45,6 +45,7 @@ export async function sendRequest(
   const sent = ky(url, {
     // Answering from the hook spares the copy of the request that ky keeps for a retry.
     hooks: { beforeRequest: [sendOnce] },
+    // Should ky ever go on past the hook, it gets the same answer and sends nothing.
     fetch: sendOnce as typeof globalThis.fetch,
     retry: 0,
     timeout: false,
@@ -54,7 +55,7 @@ export async function sendRequest(
   return unlessStopped(sent, signal);
 }
 
-/** Headers are set here, since ky would copy them five times. */
+/** Headers are set here, since ky would copy them several times. */
 function complete(request: Request, url: string, headers: Record<string, string>): Request {
   for (const [name, value] of Object.entries(headers)) request.headers.set(name, value);
   // Another implementation of fetch does not know this Request, and reads it as its URL.

@@ -1,3 +1,4 @@
+import { withPoint } from "../../core/amounts.js";
 import { memoize } from "../../core/json.js";
 import { Unpriceable } from "./unpriceable.js";
 import { spend } from "./work.js";
@@ -91,8 +92,8 @@ export function toExactText(value: Fraction): string {
     places++;
   }
   if (places === 0 || rest !== 1n) return toRatio(value);
-  const digits = `${(abs(value.n) * 10n ** BigInt(places)) / value.d}`.padStart(places + 1, "0");
-  return `${value.n < 0n ? "-" : ""}${digits.slice(0, -places)}.${digits.slice(-places)}`;
+  const digits = (abs(value.n) * 10n ** BigInt(places)) / value.d;
+  return `${value.n < 0n ? "-" : ""}${withPoint(digits, places)}`;
 }
 
 function abs(n: bigint): bigint {
