@@ -23,9 +23,9 @@ import { priceUnder } from "./price-request.js";
 import { readRules } from "./read-rules.js";
 
 /** One job, and the models to price it on: either `models`, or all of a `type` that can do an `operation`. */
-export interface CompareParams extends Pick<UsageHints, "media_seconds"> {
-  /** Ids or aliases. One with an `input` of its own gets that on top of the common one. */
-  models?: readonly (string | { model: string; input: object })[];
+export interface CompareParams<Model = string> extends Pick<UsageHints, "media_seconds"> {
+  /** Ids or aliases. One given as `{ model, input }` gets that input on top of the common one. */
+  models?: readonly Model[];
   /** What the models make. */
   type?: MediaType;
   /** Such as `text-to-video`. */
@@ -74,7 +74,10 @@ const paramsSchema = z.strictObject({
   media_seconds: usageHintsShape.media_seconds,
 });
 
-export async function compare(call: CatalogCall, params: CompareParams): Promise<Comparison> {
+export async function compare(
+  call: CatalogCall,
+  params: CompareParams<unknown>,
+): Promise<Comparison> {
   const { models, type, operation, ...job } = parseArguments(paramsSchema, params);
   if (models ? operation !== undefined : !(type ?? operation))
     throw invalid("models", "Pass either models, or type and operation.");

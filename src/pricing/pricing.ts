@@ -118,7 +118,10 @@ export class Pricing {
    * const { ranked } = await evolink.pricing.compare({ operation: "text-to-video", input });
    * ```
    */
-  compare(params: CompareParams, options?: CallOptions): Promise<Comparison> {
+  compare(
+    params: CompareParams<string | { model: string; input: object }>,
+    options?: CallOptions,
+  ): Promise<Comparison> {
     return runCall(this.#context, options, (call) => compare(pinKey(call), params));
   }
 
