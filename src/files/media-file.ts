@@ -1,5 +1,6 @@
 import { invalid, isEvoLinkError, messageOf } from "../core/errors.js";
 import { own } from "../core/json.js";
+import { HEAD_BYTES, typeOfSignature } from "./signatures.js";
 
 /** A file that the files host takes. `blob.type` is its media type. */
 export interface MediaFile {
@@ -40,15 +41,6 @@ const TYPES: Record<string, string> = {
   "3gp": "video/3gpp",
 };
 
-/** Formats that share a container's signature, and are told apart by a word in the header. */
-const VARIANTS: [marker: RegExp, type: string][] = [
-  [/^.{4}ftypM4A/s, "audio/mp4"],
-  [/^.{4}ftyp(hei|mif1)/s, "image/heic"],
-  [/^.E\xdf\xa3.*webm/s, "video/webm"],
-  [/^OggS.*OpusHead/s, "audio/opus"],
-  [/^RIFF.*WAVE/s, "audio/wav"],
-];
-
 const MP3_FRAME = /^\xff[\xe2\xe3\xf2\xf3\xfa\xfb]/;
 
 export function typeOfName(name: string): string | undefined {
@@ -87,13 +79,11 @@ export async function typeOfBytes(blob: Blob): Promise<string | undefined> {
 
 /** `signature` is what the very first bytes say. `type` also looks behind a tag, and knows more. */
 async function sniff(blob: Blob): Promise<{ signature?: string; type?: string }> {
-  // Loaded late, since it builds its tables on import and most calls have no file.
-  const { filetypemime } = await import("magic-bytes.js");
   const bytesAt = async (at: number): Promise<Uint8Array> =>
-    new Uint8Array(await blob.slice(at, at + 64).arrayBuffer());
+    new Uint8Array(await blob.slice(at, at + HEAD_BYTES).arrayBuffer());
   const head = await bytesAt(0);
   const text = String.fromCharCode(...head);
-  const signature = VARIANTS.find(([marker]) => marker.test(text))?.[1] ?? filetypemime(head)[0];
+  const signature = typeOfSignature(text);
   if (!text.startsWith("ID3"))
     return { signature, type: signature ?? (MP3_FRAME.test(text) ? "audio/mpeg" : undefined) };
   const isFlac = String.fromCharCode(...(await bytesAt(id3Size(head)))).startsWith("fLaC");

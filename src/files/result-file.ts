@@ -1,6 +1,7 @@
 import { hashText } from "../core/hash.js";
 import { discard } from "../http/body.js";
 import { chooseType, extensionOf, plainType, typeOfBytes, typeOfName } from "./media-file.js";
+import { HEAD_BYTES } from "./signatures.js";
 
 /** A result on its way from its link. */
 export interface ResultFile {
@@ -8,8 +9,6 @@ export interface ResultFile {
   mime_type: string;
   extension: string;
 }
-
-const HEAD_BYTES = 64;
 
 /** Tells a download's type: by its first bytes, else by its header, else by its link. */
 export async function identifyResult(response: Response, url: string): Promise<ResultFile> {
