@@ -2,13 +2,18 @@ import { availableParallelism } from "node:os";
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
-const source = (path: string): string => fileURLToPath(new URL(`./src/${path}`, import.meta.url));
+const file = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 
 // Tests import the package by its public names. The integration tests also install the packed build.
 export const alias = [
-  { find: /^evolink-sdk$/, replacement: source("index.ts") },
-  { find: /^evolink-sdk\/pricing$/, replacement: source("pricing/engine/index.ts") },
-  { find: /^evolink-sdk\/(.*)$/, replacement: source("$1/index.ts") },
+  { find: /^evolink-sdk$/, replacement: file("src/index.ts") },
+  { find: /^evolink-sdk\/pricing$/, replacement: file("src/pricing/engine/index.ts") },
+  { find: /^evolink-sdk\/(.*)$/, replacement: file("src/$1/index.ts") },
+];
+
+const builtAlias = [
+  { find: /^evolink-sdk$/, replacement: file("dist/index.js") },
+  { find: /^evolink-sdk\/(.*)$/, replacement: file("dist/$1.js") },
 ];
 
 const project = (name: string, folder: string, timeout: number, more: object = {}) => ({
@@ -32,6 +37,13 @@ export default defineConfig({
       }),
       project("processes", "test/processes", 120_000, { fileParallelism: false }),
       project("conformance", "test/conformance", 120_000),
+      {
+        ...project("built", "test", 120_000, {
+          isolate: false,
+          exclude: ["test/{processes,integration}/**"],
+        }),
+        resolve: { alias: builtAlias },
+      },
       project("integration", "test/integration", 600_000, {
         fileParallelism: false,
         exclude: ["**/{node_modules,.work}/**"],

@@ -2,7 +2,7 @@
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { build as tsup } from "tsup";
-import * as zod from "zod/mini";
+import { plugins } from "./build-plugins.js";
 
 const { dependencies, exports } = JSON.parse(readFileSync("package.json", "utf8"));
 const sourceOf = (name) =>
@@ -17,53 +17,7 @@ const entry = Object.fromEntries(names.map((name) => [name, sourceOf(name)]));
 const ESM_ONLY = ["image-meta", "p-limit"];
 
 /** Held by both builds. Node would otherwise load a hundred files, and every locale of zod, at each start. */
-const INLINED = ["@noble/hashes", "ky", "zod"];
-
-// JSON.parse reads the catalog several times faster than an engine compiles an object literal.
-const jsonAsText = {
-  name: "json-as-text",
-  setup: (plugin) =>
-    plugin.onLoad({ filter: /catalog.data.*\.json$/ }, ({ path }) => {
-      const text = JSON.stringify(JSON.parse(readFileSync(path, "utf8")));
-      return {
-        contents: `export default /* @__PURE__ */ JSON.parse(${JSON.stringify(text)});`,
-        loader: "js",
-      };
-    }),
-};
-
-/** zod as one module with only the exports that the source uses. Its namespaces would defeat tree shaking. */
-const smallZod = {
-  name: "small-zod",
-  setup: (plugin) => {
-    plugin.onResolve({ filter: /^zod\// }, () => ({ path: "zod", namespace: "small-zod" }));
-    plugin.onLoad({ filter: /./, namespace: "small-zod" }, async () => {
-      const sources = readdirSync("src", { recursive: true }).filter((name) =>
-        name.endsWith(".ts"),
-      );
-      const text = sources.map((name) => readFileSync(`src/${name}`, "utf8")).join();
-      const used = new Set(text.match(/(?<=\bz\s*\.)\w+(?=[(<]|\.\w+\()|(?<=instanceof z\.)\w+/g));
-      const list = Object.keys(zod).filter((name) => used.has(name));
-      const contents = `export { ${list} } from "zod/mini"; export { default } from "zod/v4/locales/en.js";`;
-      const { outputFiles } = await build({
-        stdin: { contents, resolveDir: "." },
-        bundle: true,
-        format: "esm",
-        write: false,
-      });
-      return { contents: outputFiles[0].text };
-    });
-  },
-};
-
-/** ky as it runs where there is no AbortController. Its signal would never fire, and is slow to follow. */
-const kyWithoutSignal = {
-  name: "ky-without-signal",
-  setup: (plugin) =>
-    plugin.onLoad({ filter: /ky.distribution.core.constants\.js$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8").replace(/(?<=supportsAbortController = ).*;/, "false;"),
-    })),
-};
+const INLINED = ["@noble/hashes", "decimal.js", "ky", "zod"];
 
 await tsup({
   config: false,
@@ -76,7 +30,7 @@ await tsup({
   noExternal: INLINED.map((name) => new RegExp(`^${name}(/|$)`)),
   removeNodeProtocol: false,
   dts: !process.argv.includes("--no-types") && { entry, compilerOptions: { stripInternal: true } },
-  esbuildPlugins: [jsonAsText, smallZod, kyWithoutSignal],
+  esbuildPlugins: plugins,
   // A use of zod that smallZod has missed must fail the build.
   esbuildOptions: (options) => {
     options.logOverride = { "import-is-undefined": "error" };

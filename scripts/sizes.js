@@ -2,28 +2,27 @@
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 
-// The client misses its target of 105 kB (docs/performance.md says why), so its limit only stops further growth.
+const LIBRARIES = /ZodType|DecimalError/;
 const PARTS = [
-  { name: "EvoLink", from: "index", limit: 122_000 },
-  { name: "evaluateExpression", from: "pricing", limit: 8000, without: /zod|decimal/ },
-  { name: "scheduleBatch", from: "batch", limit: 2000, without: /zod|decimal/ },
+  { names: "*", from: "index", limit: 105_000 },
+  { names: "{ evaluateExpression }", from: "pricing", limit: 8000, without: LIBRARIES },
+  { names: "{ scheduleBatch }", from: "batch", limit: 2000, without: LIBRARIES },
 ];
 
-for (const { name, from, limit, without } of PARTS) {
-  const stdin = { contents: `export { ${name} } from "./dist/${from}.js"`, resolveDir: "." };
-  const { outputFiles, metafile } = buildSync({
+for (const { names, from, limit, without } of PARTS) {
+  const stdin = { contents: `export ${names} from "./dist/${from}.js"`, resolveDir: "." };
+  const [bundle] = buildSync({
     stdin,
     bundle: true,
     minify: true,
     format: "esm",
     write: false,
-    metafile: true,
     logLevel: "error",
-  });
-  const bytes = gzipSync(outputFiles[0].contents, { level: 9 }).length;
-  const stray = Object.keys(Object.values(metafile.outputs)[0].inputs).find((path) =>
-    without?.test(path),
+  }).outputFiles;
+  const bytes = gzipSync(bundle.contents, { level: 9 }).length;
+  const stray = without?.exec(bundle.text);
+  console.log(
+    `${names} from ${from}: ${bytes} bytes, limit ${limit}${stray ? `; must not hold ${stray}` : ""}`,
   );
-  console.log(`${name}: ${bytes} bytes, limit ${limit}${stray ? `; must not hold ${stray}` : ""}`);
   if (bytes > limit || stray) process.exitCode = 1;
 }

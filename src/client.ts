@@ -90,7 +90,11 @@ const optionsSchema = z.strictObject({
   references: z.optional(z.array(referenceSchema)),
 });
 
-const tenantSchema = z.pick(optionsSchema, { apiKey: true, accountId: true, budgets: true });
+const tenantSchema = z.strictObject({
+  apiKey: optionsSchema.shape.apiKey,
+  accountId: optionsSchema.shape.accountId,
+  budgets: optionsSchema.shape.budgets,
+});
 
 /** Lets `withOptions` hand a context to the constructor. */
 const derived = new WeakMap<EvoLinkOptions, ClientContext>();

@@ -1,5 +1,5 @@
-import { Decimal } from "decimal.js";
 import { type Money, withPoint } from "./amounts.js";
+import { type Decimal, Exact } from "./decimal.js";
 import { invalid } from "./errors.js";
 
 /** A unit that an amount can be given in. */
@@ -11,12 +11,6 @@ export const UC_PER: Record<MoneyUnit, number> = {
   cny: 100_000,
   usd: 680_000,
 };
-
-// A private constructor, since an application may configure the shared one.
-export const Exact: Decimal.Constructor = /* @__PURE__ */ Decimal.clone({
-  defaults: true,
-  precision: 48,
-});
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$/i;
 
