@@ -77,10 +77,16 @@ const smallZod = {
         pure: ["BigInt"],
         write: false,
       });
-      // Unmarked, this call would put part of toJSONSchema into every bundle.
-      return {
-        contents: patch(outputFiles[0].text, [/formatContributor\(/g, "/* @__PURE__ */ $&"]),
-      };
+      // Only toJSONSchema needs these, so they are marked for a bundler to drop.
+      const marked = patch(
+        outputFiles[0].text,
+        [/formatContributor\(/g, "/* @__PURE__ */ $&"],
+        [
+          /^.*__zod_globalRegistry.*\nvar globalRegistry = .*/m,
+          "var globalRegistry = /* @__PURE__ */ registry();",
+        ],
+      );
+      return { contents: marked };
     });
   },
 };

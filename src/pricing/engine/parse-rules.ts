@@ -27,8 +27,12 @@ const expression: z.ZodMiniType<Expression> = z.looseObject({
   op: z.string(),
   name: z.optional(z.string()),
   value: z.optional(z.string()),
-  args: z.optional(z.array(z.lazy(() => expression))),
-  key: z.optional(z.lazy(() => expression)),
+  get args(): z.ZodMiniOptional<z.ZodMiniArray<typeof expression>> {
+    return z.optional(z.array(expression));
+  },
+  get key(): z.ZodMiniOptional<typeof expression> {
+    return z.optional(expression);
+  },
   values: z.optional(z.record(z.string(), decimal)),
 });
 
