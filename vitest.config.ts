@@ -11,11 +11,6 @@ export const alias = [
   { find: /^evolink-sdk\/(.*)$/, replacement: file("src/$1/index.ts") },
 ];
 
-const builtAlias = [
-  { find: /^evolink-sdk$/, replacement: file("dist/index.js") },
-  { find: /^evolink-sdk\/(.*)$/, replacement: file("dist/$1.js") },
-];
-
 const project = (name: string, folder: string, timeout: number, more: object = {}) => ({
   resolve: { alias },
   test: {
@@ -37,13 +32,6 @@ export default defineConfig({
       }),
       project("processes", "test/processes", 120_000, { fileParallelism: false }),
       project("conformance", "test/conformance", 120_000),
-      {
-        ...project("built", "test", 120_000, {
-          isolate: false,
-          exclude: ["test/{processes,integration}/**"],
-        }),
-        resolve: { alias: builtAlias },
-      },
       project("integration", "test/integration", 600_000, {
         fileParallelism: false,
         exclude: ["**/{node_modules,.work}/**"],

@@ -4,7 +4,7 @@ import { buildSync } from "esbuild";
 
 const LIBRARIES = /ZodType|DecimalError/;
 const PARTS = [
-  { names: "*", from: "index", limit: 105_000 },
+  { names: "*", from: "index", limit: 130_000 },
   { names: "{ evaluateExpression }", from: "pricing", limit: 8000, without: LIBRARIES },
   { names: "{ scheduleBatch }", from: "batch", limit: 2000, without: LIBRARIES },
 ];

@@ -90,11 +90,7 @@ const optionsSchema = z.strictObject({
   references: z.optional(z.array(referenceSchema)),
 });
 
-const tenantSchema = z.strictObject({
-  apiKey: optionsSchema.shape.apiKey,
-  accountId: optionsSchema.shape.accountId,
-  budgets: optionsSchema.shape.budgets,
-});
+const tenantSchema = z.pick(optionsSchema, { apiKey: true, accountId: true, budgets: true });
 
 /** Lets `withOptions` hand a context to the constructor. */
 const derived = new WeakMap<EvoLinkOptions, ClientContext>();

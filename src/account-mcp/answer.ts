@@ -1,4 +1,3 @@
-import { toAbortSignal } from "../core/abort.js";
 import { throwIfStopped, unlessStopped, withDeadline } from "../core/deadline.js";
 import { ApiError, ConnectionError, type EvoLinkError, messageOf } from "../core/errors.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
@@ -21,7 +20,7 @@ export function callOnce(session: Session, name: string, args: JsonObject): Prom
       result = Object(
         await unlessStopped(
           session.connection.callTool({ name, arguments: args }, undefined, {
-            signal: toAbortSignal(signal),
+            signal,
             timeout: 2 * ATTEMPT_MS,
           }),
           signal,

@@ -1,4 +1,3 @@
-import { toAbortSignal } from "../core/abort.js";
 import { unlessStopped } from "../core/deadline.js";
 import { invalid } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
@@ -118,7 +117,7 @@ export class AccountMcpClient {
       const names = new Set<string>();
       let cursor: string | undefined;
       do {
-        const listing = connection.listTools({ cursor }, { signal: toAbortSignal(signal) });
+        const listing = connection.listTools({ cursor }, { signal });
         const page = await unlessStopped(listing, signal);
         for (const { name } of page.tools) names.add(name);
         cursor = page.tools.length > 0 && page.nextCursor !== cursor ? page.nextCursor : undefined;

@@ -1,6 +1,8 @@
 import * as z from "zod/mini";
 import { isObject } from "../core/json.js";
-import { BUNDLED } from "./bundled.js";
+import audio from "./data/audio.json" with { type: "json" };
+import image from "./data/image.json" with { type: "json" };
+import video from "./data/video.json" with { type: "json" };
 import { MEDIA_TYPES, type ModelReference } from "./reference.js";
 
 /** The edition of EvoLink's manual that the bundled references follow. */
@@ -24,7 +26,7 @@ let bundled: References | undefined;
 /** The bundled references, with `extra` added or put in their place. */
 export function loadReferences(extra: readonly ModelReference[] = []): References {
   if (extra.length === 0 && bundled) return bundled;
-  const all = [...BUNDLED, ...extra] as ModelReference[];
+  const all = [...image, ...video, ...audio, ...extra] as ModelReference[];
   const references = new Map(all.map((reference) => [reference.id.toLowerCase(), reference]));
   if (extra.length === 0) bundled = references;
   return references;

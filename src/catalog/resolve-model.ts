@@ -58,8 +58,7 @@ export async function readAliases(
 export function identify(call: CatalogCall, name: string, catalog: CatalogEntry[] = []): Model {
   if (!/^[a-z0-9][\w.:-]*$/i.test(name)) throw unknownModel(call, name);
   const lower = name.toLowerCase();
-  const is = (other: string): boolean =>
-    other.length === lower.length && other.toLowerCase() === lower;
+  const is = (other: string): boolean => other.toLowerCase() === lower;
   const entry =
     catalog.find(({ model_id }) => is(model_id)) ?? catalog.find(({ aliases }) => aliases.some(is));
   if (entry) return fromEntry(call, entry);

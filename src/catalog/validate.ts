@@ -1,6 +1,6 @@
 import { unknownName } from "../core/arguments.js";
 import { MAX_PROBLEMS } from "../core/errors.js";
-import { flatMap, isObject, type JsonObject, own } from "../core/json.js";
+import { isObject, type JsonObject, own } from "../core/json.js";
 import { PENDING_FILE } from "../files/media-file.js";
 import { checkRule } from "./input-rules.js";
 import type { Finding, ModelReference, ParameterReference } from "./reference.js";
@@ -67,7 +67,7 @@ export function validateInput(
   { params, rules = [] }: ModelReference,
   input: JsonObject,
 ): Finding[] {
-  return [...checkMembers(params, input, ""), ...flatMap(rules, (rule) => checkRule(rule, input))];
+  return [...checkMembers(params, input, ""), ...rules.flatMap((rule) => checkRule(rule, input))];
 }
 
 function checkMembers(

@@ -33,9 +33,3 @@ export interface BudgetStatus {
   /** When the next period begins, in ISO 8601; `null` without `per`. */
   resets_at: string | null;
 }
-
-/** A whole number that is not negative, divided by ten `places` times, as exact text. */
-export function withPoint(whole: bigint, places: number): string {
-  const digits = `${whole}`.padStart(places + 1, "0");
-  return `${digits.slice(0, -places)}.${digits.slice(-places)}`.replace(/\.?0*$/, "");
-}

@@ -11,13 +11,11 @@ export function parseArguments<S extends z.ZodMiniType>(
   value: unknown,
   root = "",
 ): z.output<S> {
-  const valid = schema.safeParse(value);
-  if (valid.success) return valid.data;
-  // Only now with the messages, which slow every parse down.
   const result = schema.safeParse(value, { error: localeError });
+  if (result.success) return result.data;
   const known = schema instanceof z.ZodMiniObject ? Object.keys(schema.shape) : [];
   throw new InvalidInputError(
-    (result.error?.issues ?? []).flatMap((issue) => toProblems(issue, root, known)),
+    result.error.issues.flatMap((issue) => toProblems(issue, root, known)),
   );
 }
 

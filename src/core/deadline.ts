@@ -1,11 +1,11 @@
-import { Aborter, onAbort, type Signal, toAbortSignal } from "./abort.js";
+import { onAbort } from "./abort.js";
 import type { Clock } from "./clock.js";
 import { setTimer, systemClock } from "./clock.js";
 import { ConnectionError, EvoLinkError, toEvoLinkError } from "./errors.js";
 
 /** When to stop: `signal` fires on the caller's abort, or when `clock` reaches `endsAt`. */
 export interface Deadline {
-  signal: Signal;
+  signal: AbortSignal;
   endsAt: number;
   clock: Clock;
 }
@@ -17,14 +17,14 @@ export function openDeadline(
   { signal, endsAt = Number.POSITIVE_INFINITY, clock = systemClock }: Partial<Deadline>,
   timeoutMs = Number.POSITIVE_INFINITY,
 ): Deadline & { abort: () => void; close: () => void } {
-  const aborter = new Aborter();
-  const cancel = setTimer(clock, () => aborter.abort(TIMED_OUT), timeoutMs);
-  const stopListening = signal && onAbort(signal, () => aborter.abort(signal.reason));
+  const controller = new AbortController();
+  const cancel = setTimer(clock, () => controller.abort(TIMED_OUT), timeoutMs);
+  const stopListening = signal && onAbort(signal, () => controller.abort(signal.reason));
   return {
-    signal: aborter,
+    signal: controller.signal,
     endsAt: Math.min(endsAt, clock.now() + timeoutMs),
     clock,
-    abort: () => aborter.abort(),
+    abort: () => controller.abort(),
     close: () => {
       cancel();
       stopListening?.();
@@ -34,7 +34,7 @@ export function openDeadline(
 
 /** For work that must not be interrupted. */
 export function noDeadline({ clock }: Deadline): Deadline {
-  return { signal: new Aborter(), endsAt: Number.POSITIVE_INFINITY, clock };
+  return { signal: new AbortController().signal, endsAt: Number.POSITIVE_INFINITY, clock };
 }
 
 export async function withDeadline<T>(
@@ -51,7 +51,7 @@ export async function withDeadline<T>(
 }
 
 /** Rejects as soon as the signal fires, whether or not the work heeds it. */
-export function unlessStopped<T>(work: T | PromiseLike<T>, signal: Signal): Promise<T> {
+export function unlessStopped<T>(work: T | PromiseLike<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {
     const stopListening = onAbort(signal, () => reject(stopError(signal)));
     Promise.resolve(work).then(resolve, reject).then(stopListening);
@@ -63,11 +63,11 @@ export async function sleep(
   { signal, clock }: Pick<Deadline, "signal" | "clock">,
 ): Promise<void> {
   throwIfStopped(signal);
-  await unlessStopped(clock.sleep(ms, toAbortSignal(signal)), signal);
+  await unlessStopped(clock.sleep(ms, signal), signal);
   throwIfStopped(signal);
 }
 
-export function hasTimedOut(signal: Signal): boolean {
+export function hasTimedOut(signal: AbortSignal): boolean {
   return signal.reason === TIMED_OUT;
 }
 
@@ -77,11 +77,11 @@ export function unlessAborted({ signal }: Deadline, thrown: unknown): EvoLinkErr
   return toEvoLinkError(thrown);
 }
 
-export function throwIfStopped(signal: Signal): void {
+export function throwIfStopped(signal: AbortSignal): void {
   if (signal.aborted) throw stopError(signal);
 }
 
-export function stopError(signal: Signal): EvoLinkError {
+export function stopError(signal: AbortSignal): EvoLinkError {
   if (hasTimedOut(signal)) {
     return new ConnectionError("No answer came in time.", {
       code: "timeout",

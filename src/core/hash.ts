@@ -1,5 +1,4 @@
-// The bare class is 0.6 kB smaller than the `sha256` function around it.
-import { _SHA256 as Sha256 } from "@noble/hashes/sha2.js";
+import { sha256 } from "@noble/hashes/sha2.js";
 import { bytesToHex } from "@noble/hashes/utils.js";
 import { sortedJson } from "./json.js";
 
@@ -17,9 +16,7 @@ const blobDigests = new WeakMap<Blob, string>();
 const native = /* @__PURE__ */ (() => globalThis.process?.getBuiltinModule?.("node:crypto"))();
 
 export function hashText(text: string): string {
-  return (
-    native?.hash?.("sha256", text) ?? bytesToHex(new Sha256().update(encoder.encode(text)).digest())
-  );
+  return native?.hash?.("sha256", text) ?? bytesToHex(sha256(encoder.encode(text)));
 }
 
 export function hashJson(value: unknown): string {
@@ -30,7 +27,7 @@ export function hashJson(value: unknown): string {
 export async function hashBlob(blob: Blob): Promise<string> {
   const known = blobDigests.get(blob);
   if (known) return known;
-  const hash: Hash = native?.createHash?.("sha256") ?? new Sha256();
+  const hash: Hash = native?.createHash?.("sha256") ?? sha256.create();
   const reader = blob.stream().getReader();
   for (let piece = await reader.read(); !piece.done; piece = await reader.read())
     hash.update(piece.value);

@@ -33,23 +33,11 @@ export function parseJson(text: string): unknown {
 export function sortedJson(value: unknown): string {
   if (Array.isArray(value)) return `[${value.map(sortedJson).join(",")}]`;
   if (!isObject(value)) return JSON.stringify(value) ?? "null";
-  let members = "";
-  for (const name of Object.keys(value).sort())
-    if (value[name] !== undefined)
-      members += `${members && ","}${JSON.stringify(name)}:${sortedJson(value[name])}`;
-  return `{${members}}`;
-}
-
-/** As `Array.prototype.flatMap`, which is slow in V8. For code that every request passes. */
-export function flatMap<T, R>(
-  items: readonly T[],
-  expand: (item: T, index: number) => readonly R[],
-): R[] {
-  const all: R[] = [];
-  items.forEach((item, index) => {
-    for (const part of expand(item, index)) all.push(part);
-  });
-  return all;
+  const members = Object.keys(value)
+    .sort()
+    .filter((name) => value[name] !== undefined)
+    .map((name) => `${JSON.stringify(name)}:${sortedJson(value[name])}`);
+  return `{${members.join(",")}}`;
 }
 
 /** An object without its undefined members. */
@@ -67,19 +55,6 @@ export function once<T>(make: () => T): () => T {
   let value: T | undefined;
   return () => {
     value ??= make();
-    return value;
-  };
-}
-
-/** A pure function of one key that remembers up to 256 results. */
-export function memoize<K, V>(compute: (key: K) => V): (key: K) => V {
-  const known = new Map<K, V>();
-  return (key) => {
-    const remembered = known.get(key);
-    if (remembered !== undefined) return remembered;
-    if (known.size >= 256) known.clear();
-    const value = compute(key);
-    known.set(key, value);
     return value;
   };
 }

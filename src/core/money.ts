@@ -1,5 +1,5 @@
-import { type Money, withPoint } from "./amounts.js";
-import { type Decimal, Exact } from "./decimal.js";
+import { Decimal } from "decimal.js";
+import type { Money } from "./amounts.js";
 import { invalid } from "./errors.js";
 
 /** A unit that an amount can be given in. */
@@ -11,6 +11,12 @@ export const UC_PER: Record<MoneyUnit, number> = {
   cny: 100_000,
   usd: 680_000,
 };
+
+// A private constructor, since an application may configure the shared one.
+export const Exact: Decimal.Constructor = /* @__PURE__ */ Decimal.clone({
+  defaults: true,
+  precision: 48,
+});
 
 const DECIMAL = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d{1,3})?$/i;
 
@@ -51,13 +57,6 @@ export function formatUsd({ usd }: Money): string {
 export function creditsOrNull(value: unknown): Money | null {
   const credits = parseAmount(value);
   return credits ? fromUc(credits.times(UC_PER.credits)) : null;
-}
-
-/** As {@link toMoney} for a price, which is whole and not negative. Integers are several times faster. */
-export function fromWholeUc(uc: bigint): Money {
-  const perUsd = BigInt(UC_PER.usd);
-  const usd = (uc * 100_000_000n + perUsd / 2n) / perUsd;
-  return { uc: `${uc}`, credits: withPoint(uc, 4), usd: withPoint(usd, 8) };
 }
 
 function fromUc(uc: Decimal): Money {

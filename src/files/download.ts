@@ -1,4 +1,3 @@
-import type { Signal } from "../core/abort.js";
 import { unlessStopped, withDeadline } from "../core/deadline.js";
 import { ApiError, ConnectionError, invalid } from "../core/errors.js";
 import { READ_TIMEOUT_MS, toConnectionError, USER_AGENT } from "../http/attempt.js";
@@ -8,13 +7,13 @@ import { sendRequest } from "../http/fetch.js";
 import { withRetries } from "../http/retry.js";
 import { parseUrl } from "../http/urls.js";
 
-type Step = <T>(run: (signal: Signal) => Promise<T>) => Promise<T>;
+type Step = <T>(run: (signal: AbortSignal) => Promise<T>) => Promise<T>;
 
 /** Fetches a result link with none of the client's headers. The body outlives the call, so it is given the caller's own signal. */
 export async function download(
   call: Call,
   link: string | URL,
-  callerSignal: Signal | undefined,
+  callerSignal: AbortSignal | undefined,
 ): Promise<Response> {
   const url = parseUrl(String(link));
   if (!url || !/^https?:$/.test(url.protocol)) throw invalid("url", "Must be an http(s) URL.");

@@ -1,4 +1,3 @@
-import { toAbortSignal } from "../core/abort.js";
 import { unlessAborted, unlessStopped } from "../core/deadline.js";
 import type { Call, Context } from "../http/call.js";
 import type { Fetch } from "../http/connection.js";
@@ -41,7 +40,7 @@ export async function measure(call: FilesCall, source: Blob | string): Promise<M
   const { probe, signal, fetch } = call;
   if (!probe) return {};
   try {
-    const probing = probe(source, { signal: toAbortSignal(signal), fetch });
+    const probing = probe(source, { signal, fetch });
     return { ...(await unlessStopped(probing, signal)), isProbed: true };
   } catch (error) {
     return { failure: unlessAborted(call, error).message };

@@ -1,4 +1,3 @@
-import type { Signal } from "../core/abort.js";
 import { throwIfStopped, withDeadline } from "../core/deadline.js";
 import { ConnectionError, isEvoLinkError, messageOf } from "../core/errors.js";
 import { emit } from "../core/events.js";
@@ -99,7 +98,7 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
 export function toConnectionError(
   error: unknown,
   url: string,
-  signal: Signal,
+  signal: AbortSignal,
   redact = (text: string): string => text,
 ): Error {
   throwIfStopped(signal);

@@ -1,11 +1,10 @@
-import type { Signal } from "../core/abort.js";
 import { unlessStopped } from "../core/deadline.js";
 
 /** Reads a stream whole. Gives `undefined` as soon as it runs past `maxBytes`. */
 export async function readBytes(
   stream: ReadableStream<Uint8Array>,
   maxBytes: number,
-  signal: Signal,
+  signal: AbortSignal,
 ): Promise<Uint8Array<ArrayBuffer>[] | undefined> {
   const reader = stream.getReader();
   const readAll = async (): Promise<Uint8Array<ArrayBuffer>[] | undefined> => {
@@ -31,7 +30,7 @@ export async function readBytes(
 export async function readText(
   stream: ReadableStream<Uint8Array> | null,
   maxBytes: number,
-  signal: Signal,
+  signal: AbortSignal,
 ): Promise<string | undefined> {
   const decoder = new TextDecoder();
   const pieces = stream ? await readBytes(stream, maxBytes, signal) : [];

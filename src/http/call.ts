@@ -72,10 +72,10 @@ export function openCall<C extends Context>(
     validate = true,
   } = parseArguments(optionsSchema, options, "options");
   return {
-    validate,
     ...context,
-    maxRetries,
     ...openDeadline({ signal, clock: context.clock }, timeoutMs),
+    maxRetries,
+    validate,
   };
 }
 

@@ -1,5 +1,4 @@
 import ky from "ky";
-import { type Signal, toAbortSignal } from "../core/abort.js";
 import { throwIfStopped, unlessStopped } from "../core/deadline.js";
 import type { Connection, Fetch } from "./connection.js";
 
@@ -8,7 +7,7 @@ export interface FetchOptions {
   headers: Record<string, string>;
   body?: string | Blob;
   redirect: "manual" | "follow";
-  signal: Signal;
+  signal: AbortSignal;
 }
 
 /**
@@ -18,7 +17,7 @@ export interface FetchOptions {
 export async function sendRequest(
   { fetch: given }: Pick<Connection, "fetch">,
   url: string,
-  { signal, headers, ...options }: FetchOptions,
+  { signal, ...options }: FetchOptions,
 ): Promise<Response> {
   throwIfStopped(signal);
   // Looked up late and called bare: the global may be patched, and Workers refuse it as a method.
@@ -26,41 +25,24 @@ export async function sendRequest(
   const send: Fetch = async (input, init) => toWebResponse(await fetch(input, init));
   // The signal goes to fetch itself, since one that only a Request follows is garbage collected.
   // `next` keeps Next.js from caching a poll; the standard `cache` option throws on older Workers.
-  const init = {
-    method: "GET",
-    ...options,
-    headers,
-    signal: toAbortSignal(signal),
-    next: { revalidate: 0 },
-  };
+  const init = { method: "GET", ...options, signal, next: { revalidate: 0 } };
   // ky would hold a second copy of an upload.
   if (options.body instanceof Blob)
     return unlessStopped(send(url, { ...init, ...withoutCopy(url) }), signal);
 
-  let answer: Promise<Response> | undefined;
-  const sendOnce = (request: Request): Promise<Response> => {
-    answer ??= send(complete(request, url, headers), given ? withHeadersOf(request, init) : init);
-    return answer;
+  const sendFromKy = (request: Request): Promise<Response> => {
+    // Another implementation of fetch does not know this Request, and reads it as its URL.
+    request.toString = () => url;
+    return send(request, given ? withHeadersOf(request, init) : init);
   };
   const sent = ky(url, {
-    // Answering from the hook spares the copy of the request that ky keeps for a retry.
-    hooks: { beforeRequest: [sendOnce] },
-    // Should ky ever go on past the hook, it gets the same answer and sends nothing.
-    fetch: sendOnce as typeof globalThis.fetch,
+    ...options,
+    fetch: sendFromKy as typeof globalThis.fetch,
     retry: 0,
     timeout: false,
     throwHttpErrors: false,
-    ...options,
   });
   return unlessStopped(sent, signal);
-}
-
-/** Headers are set here, since ky would copy them several times. */
-function complete(request: Request, url: string, headers: Record<string, string>): Request {
-  for (const [name, value] of Object.entries(headers)) request.headers.set(name, value);
-  // Another implementation of fetch does not know this Request, and reads it as its URL.
-  request.toString = () => url;
-  return request;
 }
 
 /** A wrapper may set headers on the request or on `init`, so the two share them. */

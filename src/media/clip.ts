@@ -11,7 +11,6 @@ import {
   QTFF,
   WEBM,
 } from "mediabunny";
-import type { Signal } from "../core/abort.js";
 import { throwIfStopped, unlessStopped } from "../core/deadline.js";
 import { id3Size } from "../files/media-file.js";
 import type { Found } from "./bytes.js";
@@ -23,7 +22,7 @@ const FORMATS = [MP4, QTFF, MATROSKA, WEBM, OGG, FLAC, MP3, ADTS, MPEG_TS];
 const SLACK_SECONDS = 0.3;
 
 /** Measures a sound or video from its packets, reading only the parts of the file that it needs. */
-export async function measureClip(blob: Blob, signal: Signal): Promise<Found> {
+export async function measureClip(blob: Blob, signal: AbortSignal): Promise<Found> {
   const read = (start: number, end: number): Promise<Uint8Array> => {
     throwIfStopped(signal);
     return bytesAt(blob, start, end - start);

@@ -1,4 +1,3 @@
-import type { Signal } from "../core/abort.js";
 import { invalid } from "../core/errors.js";
 import { decodeDataUrl } from "../files/data-url.js";
 import { toConnectionError, USER_AGENT } from "../http/attempt.js";
@@ -10,7 +9,7 @@ import { parseUrl } from "../http/urls.js";
 interface LinkOptions {
   allowUrl: (url: URL) => boolean;
   fetch: Fetch | undefined;
-  signal: Signal;
+  signal: AbortSignal;
 }
 
 /** The largest file that any model takes. */
@@ -51,7 +50,7 @@ export async function readLink(link: string, options: LinkOptions): Promise<Blob
   throw invalid("source", `Redirects more than ${MAX_REDIRECTS} times.`, "download_failed");
 }
 
-async function readBody({ body, headers }: Response, signal: Signal): Promise<Blob> {
+async function readBody({ body, headers }: Response, signal: AbortSignal): Promise<Blob> {
   const isTooLarge = Number(headers.get("content-length")) > MAX_BYTES;
   const pieces = body ? await readBytes(body, isTooLarge ? 0 : MAX_BYTES, signal) : [];
   if (!pieces) throw invalid("source", "Is larger than the limit of 200 MiB.", "file_too_large");

@@ -1,11 +1,11 @@
+import type { Decimal } from "decimal.js";
 import { type ReferenceInput, referenceInputs, toJsonSchema } from "../catalog/describe.js";
 import { exampleInput } from "../catalog/example.js";
 import type { InputRule, MediaType } from "../catalog/reference.js";
 import { REFERENCES_VERSION } from "../catalog/references.js";
 import type { Money } from "../core/amounts.js";
-import { type Decimal, Exact } from "../core/decimal.js";
 import type { JsonObject } from "../core/json.js";
-import { parseAmount, toMoney } from "../core/money.js";
+import { Exact, parseAmount, toMoney } from "../core/money.js";
 import { usageHelp } from "../pricing/engine/estimate-order.js";
 import type { Expression } from "../pricing/engine/expression.js";
 import { familyOf } from "../pricing/engine/families/index.js";

@@ -1,7 +1,6 @@
 import { type FileHandle, mkdir, readdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { EvoLink } from "../client.js";
-import { toAbortSignal } from "../core/abort.js";
 import { systemClock } from "../core/clock.js";
 import { openDeadline } from "../core/deadline.js";
 import { invalid, toEvoLinkError, withFields } from "../core/errors.js";
@@ -54,7 +53,7 @@ export async function saveResults(
       const save = async (): Promise<string> =>
         write(
           await client.files.download(url, {
-            signal: toAbortSignal(deadline.signal),
+            signal: deadline.signal,
             maxRetries: 0,
           }),
           url,

@@ -1,7 +1,6 @@
-import { Exact } from "../core/decimal.js";
 import type { QuoteErrorCode } from "../core/error-codes.js";
 import { QuoteError } from "../core/errors.js";
-import { formatUsd, toMoney, UC_PER } from "../core/money.js";
+import { Exact, formatUsd, toMoney, UC_PER } from "../core/money.js";
 import type { NoPriceEstimate, PricingQuote } from "./engine/estimate.js";
 import { type PricedOrder, usageHelp, worstStatus } from "./engine/estimate-order.js";
 import type { Order } from "./engine/order.js";

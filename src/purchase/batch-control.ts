@@ -1,7 +1,6 @@
 import { noDeadline, openDeadline, stopError, throwIfStopped } from "../core/deadline.js";
-import { Exact } from "../core/decimal.js";
 import { ApiError, EvoLinkError, QuoteError } from "../core/errors.js";
-import { formatUsd, toMoney } from "../core/money.js";
+import { Exact, formatUsd, toMoney } from "../core/money.js";
 import { meaningOf } from "../http/codes.js";
 import type { ApprovedOrder } from "./approve.js";
 import { recordedPayload } from "./approve.js";

@@ -1,7 +1,6 @@
 import { parseArguments } from "../core/arguments.js";
 import { throwIfStopped } from "../core/deadline.js";
 import { type EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
-import { flatMap } from "../core/json.js";
 import { openCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
 import { freezeRequest } from "../pricing/freeze-request.js";
@@ -62,7 +61,7 @@ export async function purchase(
     const inputs_hash = isBatch ? await bindBatch(call, id, items, request) : "";
     const batch_id = isBatch ? id : undefined;
     const sent = await sendAll(call, order, items, { startedAt, batch_id, ...options, ...plan });
-    const warnings = flatMap([order.approval, ...sent.results], (part) => part.warnings);
+    const warnings = [order.approval, ...sent.results].flatMap((part) => part.warnings);
     return { approval: { ...order.approval, warnings }, inputs_hash, ...sent };
   } catch (error) {
     throw await notSent(call, given, plan, error);

@@ -1,6 +1,5 @@
 import pLimit from "p-limit";
 import { scheduleBatch } from "../batch/index.js";
-import { toAbortSignal } from "../core/abort.js";
 import type { ApprovedOrder } from "./approve.js";
 import { BatchControl } from "./batch-control.js";
 import type { BatchOptions, BatchReport } from "./batch-report.js";
@@ -54,7 +53,7 @@ export async function sendAll(
   for (const item of items) if (item.history.accepted) await sendItem(item);
   const remaining = items.filter(({ history }) => !history.accepted);
   const now = (): number => call.clock.now();
-  const signal = toAbortSignal(batch.starting.signal);
+  const { signal } = batch.starting;
   await scheduleBatch(remaining, sendItem, { concurrency, startWindowMs, startedAt, now, signal });
   batch.starting.close();
   const unsent = items.filter(({ index }) => !results[index]);

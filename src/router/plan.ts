@@ -95,9 +95,7 @@ export function findReference(
   model: string,
 ): ModelReference | undefined {
   const named = (name: string): ModelReference | undefined =>
-    references.find(
-      ({ id }) => id.length === name.length && id.toLowerCase() === name.toLowerCase(),
-    );
+    references.find(({ id }) => id.toLowerCase() === name.toLowerCase());
   return named(model) ?? named(`${model}-beta`);
 }
 

@@ -49,10 +49,7 @@ export function translate(
 
 /** The model's parameter for a neutral field. */
 export function parameterFor({ params }: ModelReference, field: string): Parameter | undefined {
-  const name = Object.keys(params).find((one) =>
-    params[one]?.means?.includes(field as NeutralField),
-  );
-  return name === undefined ? undefined : [name, params[name] as ParameterReference];
+  return Object.entries(params).find(([, { means }]) => means?.includes(field as NeutralField));
 }
 
 /** A value as the parameter spells it. */

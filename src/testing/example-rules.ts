@@ -1,8 +1,7 @@
 import { flatten } from "../catalog/describe.js";
 import type { ModelReference } from "../catalog/reference.js";
-import { Exact } from "../core/decimal.js";
 import type { JsonObject } from "../core/json.js";
-import { toMoney, UC_PER } from "../core/money.js";
+import { Exact, toMoney, UC_PER } from "../core/money.js";
 import type { Expression } from "../pricing/engine/expression.js";
 
 // Invented prices that between them show every kind of rule. None of them is what EvoLink charges.

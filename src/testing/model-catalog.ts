@@ -1,10 +1,10 @@
 import { fileFields } from "../catalog/describe.js";
 import { MEDIA_TYPES, type MediaType, type ModelReference } from "../catalog/reference.js";
 import { loadReferences } from "../catalog/references.js";
-import { Exact } from "../core/decimal.js";
 import { invalid } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
+import { Exact } from "../core/money.js";
 import { estimateOrder } from "../pricing/engine/estimate-order.js";
 import { checkOrder, createOrder } from "../pricing/engine/order.js";
 import { parsePricingRules } from "../pricing/engine/parse-rules.js";

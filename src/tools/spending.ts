@@ -1,5 +1,4 @@
 import type { EvoLink } from "../client.js";
-import { toAbortSignal } from "../core/abort.js";
 import type { BudgetStatus, Money } from "../core/amounts.js";
 import { unlessStopped, withDeadline } from "../core/deadline.js";
 import { EvoLinkError, QuoteError } from "../core/errors.js";
@@ -55,15 +54,14 @@ export async function getApproval<R extends Request>(
   if (order?.task_id) return request;
 
   return withDeadline({ signal, clock: client.clock }, ANSWER_MS, async (deadline) => {
-    const stop = toAbortSignal(deadline.signal);
     const priced = { model, type, input, inputs, media_seconds, pricing_parameters };
-    const estimate = await client.pricing.estimate(priced, { signal: stop });
+    const estimate = await client.pricing.estimate(priced, { signal: deadline.signal });
     const tasks = inputs?.length ?? 1;
     const cost = estimate.total
       ? `about ${formatUsd(estimate.total)}`
       : "an amount that is not known beforehand";
     const question = `Spend ${cost} on ${tasks === 1 ? "one task" : `${tasks} tasks`} with ${estimate.model}?`;
-    const elicit = ask && (() => ask(question, stop));
+    const elicit = ask && (() => ask(question, deadline.signal));
     const asking = (async () =>
       approve({
         model: estimate.model,
@@ -73,7 +71,7 @@ export async function getApproval<R extends Request>(
         client_request_id,
         elicit,
       }))();
-    const answer = await unlessStopped(asking, stop).catch(() => undefined);
+    const answer = await unlessStopped(asking, deadline.signal).catch(() => undefined);
     if (answer !== true)
       throw new EvoLinkError(
         `${answer === false ? "The purchase was declined" : "Nobody approved the purchase"}. Nothing was sent.`,

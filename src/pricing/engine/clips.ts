@@ -1,5 +1,6 @@
+import type { Decimal } from "decimal.js";
 import type { Finding } from "../../catalog/reference.js";
-import { type Decimal, Exact } from "../../core/decimal.js";
+import { Exact } from "../../core/money.js";
 import { plainText } from "./fraction.js";
 import type { Job } from "./job.js";
 import { links } from "./job.js";

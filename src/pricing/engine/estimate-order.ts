@@ -1,6 +1,5 @@
 import type { MediaType } from "../../catalog/reference.js";
-import { flatMap } from "../../core/json.js";
-import { fromWholeUc } from "../../core/money.js";
+import { toMoney } from "../../core/money.js";
 import type {
   Estimate,
   EstimateBase,
@@ -96,8 +95,8 @@ function summarise(
   if (status === "needs_input")
     return { status, total: null, total_known: false, ...base, ...missingOf(prices) };
 
-  const amount = fromWholeUc(prices.reduce((sum, { uc }) => sum + uc, 0n));
-  const lines = flatMap(prices, (price) => price.lines);
+  const amount = toMoney(`${prices.reduce((sum, { uc }) => sum + uc, 0n)}`);
+  const lines = prices.flatMap((price) => price.lines);
   const pricing_quote = issueQuote(rule, order, prices, amount, context);
   if (status === "partial") {
     return {
@@ -135,11 +134,11 @@ function missingOf(prices: JobPrice[]): Pick<NeedsInputEstimate, "missing_usage"
 
 function describe(order: Order, prices: JobPrice[], price_scope: PriceScope): EstimateBase {
   const warnings = [
-    ...new Set([...order.warnings, ...order.notes, ...flatMap(prices, (price) => price.warnings)]),
+    ...new Set([...order.warnings, ...order.notes, ...prices.flatMap((price) => price.warnings)]),
   ];
   const base: EstimateBase = { model: order.model, price_scope, warnings };
   const searches = new Map(
-    flatMap(prices, (price) => price.searches).map((search) => [search.role, search]),
+    prices.flatMap((price) => price.searches).map((search) => [search.role, search]),
   );
   if (searches.size > 0) base.search_charges = [...searches.values()];
   if (order.isBatch)
@@ -155,8 +154,8 @@ function describeItem(
   { status, uc, missing }: JobPrice,
   index: number,
 ): ItemEstimate {
-  const item: ItemEstimate = { index, status, total: missing.size === 0 ? fromWholeUc(uc) : null };
-  if (status === "partial") item.subtotal = fromWholeUc(uc);
+  const item: ItemEstimate = { index, status, total: missing.size === 0 ? toMoney(`${uc}`) : null };
+  if (status === "partial") item.subtotal = toMoney(`${uc}`);
   if (missing.size > 0) item.missing_usage = [...missing].sort();
   if (jobs[index]?.defaults) item.effective_input = jobs[index].input;
   return item;

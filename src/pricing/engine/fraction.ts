@@ -1,5 +1,3 @@
-import { withPoint } from "../../core/amounts.js";
-import { memoize } from "../../core/json.js";
 import { Unpriceable } from "./unpriceable.js";
 import { spend } from "./work.js";
 
@@ -32,13 +30,13 @@ export function fraction(n: bigint, d = 1n): Fraction {
   return result;
 }
 
-export const fromDecimal = /* @__PURE__ */ memoize((text: string): Fraction => {
+export function fromDecimal(text: string): Fraction {
   if (!isPlainDecimal(text))
     throw new Unpriceable(`The rule needs a number, and got "${text.slice(0, 40)}".`);
   const point = text.indexOf(".");
   if (point < 0) return { n: BigInt(text), d: 1n };
   return fraction(BigInt(text.replace(".", "")), 10n ** BigInt(text.length - point - 1));
-});
+}
 
 /** The text of a value: for a number, its shortest decimal form without an exponent. */
 export function plainText(value: string | number | boolean): string {
@@ -108,4 +106,10 @@ function gcd(a: bigint, b: bigint): bigint {
     [x, y] = [y, x % y];
   }
   return x;
+}
+
+/** A whole number that is not negative, divided by ten `places` times, as exact text. */
+function withPoint(whole: bigint, places: number): string {
+  const digits = `${whole}`.padStart(places + 1, "0");
+  return `${digits.slice(0, -places)}.${digits.slice(-places)}`.replace(/\.?0*$/, "");
 }

@@ -1,5 +1,5 @@
 import type { ModelReference, ParameterReference } from "../../catalog/reference.js";
-import { flatMap, isObject, type JsonObject, own } from "../../core/json.js";
+import { isObject, type JsonObject, own } from "../../core/json.js";
 import type { Variables } from "./expression.js";
 
 /** What is known of the files in a request, by the link that stands for each. */
@@ -37,8 +37,7 @@ export function documented({ reference }: Job, name: string): ParameterReference
 
 /** The non-empty strings in fields that each hold one string or a list. */
 export function links(...fields: unknown[]): string[] {
-  const values = flatMap(fields, (field): unknown[] => (Array.isArray(field) ? field : [field]));
-  return values.filter((link): link is string => typeof link === "string" && link !== "");
+  return fields.flat().filter((link): link is string => typeof link === "string" && link !== "");
 }
 
 export function isFilled(value: unknown): value is string {

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Finding, MediaType, ModelReference } from "../../catalog/reference.js";
 import { describeProblem, InvalidInputError, invalid } from "../../core/errors.js";
-import { defined, flatMap, isObject, type JsonObject } from "../../core/json.js";
+import { defined, isObject, type JsonObject } from "../../core/json.js";
 import { checkClips } from "./clips.js";
 import type { Variables } from "./expression.js";
 import { checkFamily, familyOf } from "./families/index.js";
@@ -109,7 +109,7 @@ export function createOrder(
 
 /** Throws every problem of every input at once, and otherwise adds the warnings to the order. */
 export function checkOrder(order: Order, checkMore?: (job: Job) => Finding[]): void {
-  const findings = flatMap(order.jobs, (job, index) => {
+  const findings = order.jobs.flatMap((job, index) => {
     // One finding for each field is enough, and an error outranks a warning.
     const byPath = new Map<string, Finding>();
     for (const finding of [...(checkMore?.(job) ?? []), ...checkClips(job), ...checkFamily(job)]) {

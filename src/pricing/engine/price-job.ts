@@ -1,7 +1,7 @@
 import { unknownName } from "../../core/arguments.js";
 import { InvalidInputError } from "../../core/errors.js";
 import { own } from "../../core/json.js";
-import { fromWholeUc } from "../../core/money.js";
+import { toMoney } from "../../core/money.js";
 import { type Charges, chargeRule, variablesOf } from "./charge.js";
 import { clipWarnings } from "./clips.js";
 import type { ItemEstimate, ReferenceUsage } from "./estimate.js";
@@ -88,7 +88,7 @@ function chargeReservation(
   if (byInputResolution) {
     usage.input_resolution_prices = byInputResolution.map(([input_resolution, variant]) => ({
       input_resolution,
-      total: fromWholeUc(chargeRule(rule, fill(variant)).uc),
+      total: toMoney(`${chargeRule(rule, fill(variant)).uc}`),
     }));
   }
   return { ...chargeRule(rule, usage.tokens, images), usage };

@@ -1,7 +1,7 @@
 import type { Money } from "../../core/amounts.js";
 import { unknownName } from "../../core/arguments.js";
 import { InvalidInputError } from "../../core/errors.js";
-import { fromWholeUc } from "../../core/money.js";
+import { toMoney } from "../../core/money.js";
 import { chargeRule, type PriceLine, variablesOf } from "./charge.js";
 import type { Scalar, Variables } from "./expression.js";
 import { declared, faultOf } from "./parameters.js";
@@ -41,7 +41,7 @@ export function priceUsage(rule: PricingRule, usage: Variables): UsagePrice {
   const { uc, lines, missing } = withWorkLimit(1, () =>
     chargeRule(rule, { ...defaults, ...usage }),
   );
-  const subtotal = fromWholeUc(uc);
+  const subtotal = toMoney(`${uc}`);
   return {
     total: missing.size === 0 ? subtotal : null,
     subtotal,

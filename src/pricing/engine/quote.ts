@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import type { Money } from "../../core/amounts.js";
 import { hashJson } from "../../core/hash.js";
-import { memoize } from "../../core/json.js";
 import type { PricingQuote } from "./estimate.js";
 import { plainText } from "./fraction.js";
 import type { Order } from "./order.js";
@@ -9,11 +8,6 @@ import type { JobPrice } from "./price-job.js";
 import type { PriceScope, PricingRule } from "./rule.js";
 
 const QUOTE_LIFETIME_MS = 24 * 3_600_000;
-
-/** Many estimates are made in one millisecond, and a date is slow to format. */
-const expiryOf = /* @__PURE__ */ memoize((now: number): string =>
-  new Date(now + QUOTE_LIFETIME_MS).toISOString(),
-);
 
 export interface QuoteContext {
   now: number;
@@ -53,7 +47,7 @@ export function issueQuote(
     fingerprint: rule.policy_checksum ?? "",
     total_uc: amount.uc,
     total_known: prices.every(({ missing }) => missing.size === 0),
-    expires_at: expiryOf(context.now),
+    expires_at: new Date(context.now + QUOTE_LIFETIME_MS).toISOString(),
   };
   if (order.isBatch) quote.batch_items = order.jobs.length;
   if (context.account) quote.account = context.account;

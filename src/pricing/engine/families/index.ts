@@ -1,5 +1,4 @@
 import type { Finding } from "../../../catalog/reference.js";
-import { memoize } from "../../../core/json.js";
 import type { Job } from "../job.js";
 import { type Family, Refusal } from "./family.js";
 import { geminiOmni } from "./gemini-omni.js";
@@ -34,9 +33,9 @@ const FAMILIES: Family[] = [
 
 const PLAIN: Family = { models: /^/ };
 
-export const familyOf = /* @__PURE__ */ memoize(
-  (model: string): Family => FAMILIES.find(({ models }) => models.test(model)) ?? PLAIN,
-);
+export function familyOf(model: string): Family {
+  return FAMILIES.find(({ models }) => models.test(model)) ?? PLAIN;
+}
 
 /** What the gateway would refuse, or do otherwise than expected. Needs no rule. */
 export function checkFamily(job: Job): Finding[] {
