@@ -3,7 +3,7 @@ import { Account } from "./account/account.js";
 import type { ModelReference } from "./catalog/reference.js";
 import { loadReferences, referenceSchema } from "./catalog/references.js";
 import type { Budget } from "./core/amounts.js";
-import { integer, parseArguments, text, withMethods } from "./core/arguments.js";
+import { integer, keyText, parseArguments, withMethods } from "./core/arguments.js";
 import type { Clock } from "./core/clock.js";
 import { systemClock } from "./core/clock.js";
 import type { EvoLinkEvent } from "./core/events.js";
@@ -14,15 +14,14 @@ import { Cache } from "./http/cache.js";
 import { callback, milliseconds } from "./http/call.js";
 import type { Credential, Fetch } from "./http/connection.js";
 import { toBaseUrl } from "./http/urls.js";
+import { budgetsSchema } from "./ledger/budget.js";
+import type { ClientContext } from "./ledger/context.js";
+import type { Journal } from "./ledger/journal.js";
+import { requireOrders } from "./ledger/order-store.js";
 import { Models } from "./models/models.js";
 import { Budgets } from "./orders/budgets.js";
 import { Orders } from "./orders/orders.js";
-import { syncBudget } from "./orders/sync.js";
 import { Pricing } from "./pricing/pricing.js";
-import type { ClientContext } from "./purchase/context.js";
-import type { Journal } from "./purchase/journal/journal.js";
-import { budgetsSchema } from "./purchase/orders/budget.js";
-import { requireOrderStore } from "./purchase/orders/order-store.js";
 import { Tasks } from "./tasks/tasks.js";
 
 /** How to set up a client. All of it is optional. */
@@ -68,7 +67,7 @@ const optionsSchema = z.strictObject({
       "Expected a string or a function",
     ),
   ),
-  accountId: z.optional(text(1, 100)),
+  accountId: z.optional(keyText(1, 100)),
   credentialType: z.optional(z.enum(["key", "oauth"])),
   baseUrl: z.optional(z.string()),
   filesBaseUrl: z.optional(z.string()),
@@ -149,20 +148,21 @@ export class EvoLink {
    */
   withOptions(options: Pick<EvoLinkOptions, "apiKey" | "accountId" | "budgets">): EvoLink {
     const { budgets = [], ...changes } = parseArguments(tenantSchema, options);
-    if (budgets.length > 0) requireOrderStore(this.#context, "budgets");
+    if (budgets.length > 0) requireOrders(this.#context, "budgets");
     const token = {};
+    const context = { ...this.#context, ...changes } as ClientContext;
     derived.set(token, {
-      ...this.#context,
-      ...changes,
-      budgets: [...this.#context.budgets, ...budgets],
-    } as ClientContext);
+      ...context,
+      budgets: [...context.budgets, ...budgets],
+      isTenant: context.accountId === undefined && (context.isTenant || "apiKey" in changes),
+    });
     return new EvoLink(token);
   }
 }
 
 function createContext(options: EvoLinkOptions): ClientContext {
   const { budgets = [] } = parseArguments(optionsSchema, options);
-  if (budgets.length > 0) requireOrderStore({ journal: options.journal }, "budgets");
+  if (budgets.length > 0) requireOrders({ journal: options.journal }, "budgets");
   const {
     accountId,
     credentialType,
@@ -203,7 +203,6 @@ function createContext(options: EvoLinkOptions): ClientContext {
     store: options.store,
     onEvent: options.onEvent,
     budgets,
-    syncBudget,
     serviceTime: { aheadMs: 0 },
     accountId,
     credentialType,

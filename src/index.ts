@@ -48,6 +48,11 @@ export type { Store, StoreRequest } from "./files/store-result.js";
 export type { UploadParams, UploadSource } from "./files/upload.js";
 export type { CallOptions, CheckOptions } from "./http/call.js";
 export type { Credential, Fetch } from "./http/connection.js";
+export type { Journal } from "./ledger/journal.js";
+export { memoryJournal } from "./ledger/memory-journal.js";
+export type { Order, OrderState } from "./ledger/order.js";
+export type { OrderJournal } from "./ledger/order-store.js";
+export type { SyncReport } from "./ledger/sync.js";
 export type { Sources } from "./models/directory.js";
 export type { Models } from "./models/models.js";
 export type {
@@ -60,13 +65,11 @@ export type {
 } from "./models/search.js";
 export type { ModelDetails, ModelSummary, UnitPrice } from "./models/summary.js";
 export type { Budgets } from "./orders/budgets.js";
-export type { Order, OrderState } from "./orders/order.js";
 export type { OrderListParams, OrderPage, Orders } from "./orders/orders.js";
-export type { SyncReport } from "./orders/sync.js";
 export type { ComparedModel, CompareParams, Comparison } from "./pricing/compare.js";
 export type { PriceLine } from "./pricing/engine/charge.js";
+export type { UsageHints } from "./pricing/engine/checked-request.js";
 export type * from "./pricing/engine/estimate.js";
-export type { UsageHints } from "./pricing/engine/order.js";
 export type { PriceScope, PricingRule, PricingRules } from "./pricing/engine/rule.js";
 export type { SearchCharge } from "./pricing/engine/search.js";
 export type { DraftEstimate } from "./pricing/incomplete.js";
@@ -79,11 +82,9 @@ export type {
   BatchReport,
   Submission,
   SubmitOptions,
-} from "./purchase/batch-report.js";
-export type { Journal } from "./purchase/journal/journal.js";
-export { memoryJournal } from "./purchase/orders/memory-journal.js";
-export type { OrderJournal } from "./purchase/orders/order-store.js";
+} from "./purchase/batch/batch-report.js";
 export type { BatchRequest, GenerationRequest, PaidRequest } from "./purchase/request.js";
+export type { Task, TaskResult } from "./service/task.js";
 export type { CallbackSource } from "./tasks/callback.js";
 export { errorFromJSON } from "./tasks/error-from-json.js";
 export type { ListedTask, ListParams, TaskPage } from "./tasks/list.js";
@@ -91,7 +92,6 @@ export type { ManyTasks } from "./tasks/read.js";
 export type { Resolution } from "./tasks/resolve.js";
 export type { PurchasedTask, RunOptions } from "./tasks/run.js";
 export type { BatchResult, RunBatchOptions } from "./tasks/run-batch.js";
-export type { Task, TaskResult } from "./tasks/task.js";
 export { TaskFailedError, WaitTimeoutError } from "./tasks/task-errors.js";
 export type { Tasks } from "./tasks/tasks.js";
 export type { TimeInput } from "./tasks/time.js";

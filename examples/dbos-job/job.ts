@@ -24,13 +24,14 @@ const evolink = new EvoLink({ journal, store: folderStore("output") });
 
 /** Buys one result, and gives the URL at which it is stored. */
 async function buy(
+  job: string,
   step: string,
   user: string,
   request: () => Promise<GenerationRequest>,
 ): Promise<string> {
   const order = {
-    // The id follows from the workflow's, so a step that runs again finds its own task.
-    client_request_id: `${DBOS.workflowID}:${step}`,
+    // The id follows from the job's, so a step that runs again finds its own task.
+    client_request_id: `${job}:${step}`,
     budgets: [{ id: `user:${user}`, limit_usd: 1, per: "day" } as const],
     metadata: { user },
   };
@@ -50,27 +51,40 @@ async function buy(
   return result;
 }
 
-async function animate(user: string, prompt: string): Promise<{ picture: string; video: string }> {
-  const picture = await buy("picture", user, async () => ({
+async function animate(
+  job: string,
+  user: string,
+  prompt: string,
+): Promise<{ picture: string; video: string }> {
+  const picture = await buy(job, "picture", user, async () => ({
     model: "z-image-turbo",
     input: { prompt },
   }));
-  const video = await buy("video", user, async () => ({
+  const video = await buy(job, "video", user, async () => ({
     model: "kling-v3-image-to-video",
     input: { prompt, image_start: await fileFromPath(new URL(picture)), duration: 5 },
   }));
   return { picture, video };
 }
 
+/** DBOS replays the error of a workflow that has failed, so a job that is run again gets a new one. */
+async function workflowIdFor(job: string): Promise<string> {
+  for (let run = 1; ; run++) {
+    const id = run === 1 ? job : `${job}#${run}`;
+    if ((await DBOS.getWorkflowStatus(id))?.status !== "ERROR") return id;
+  }
+}
+
 const workflow = DBOS.registerWorkflow(animate, { name: "animate" });
-const [workflowID, user, prompt] = process.argv.slice(2);
-if (!workflowID || !user || !prompt) throw new Error("Usage: job.ts <job id> <user> <prompt>");
+const [job, user, prompt] = process.argv.slice(2);
+if (!job || !user || !prompt) throw new Error("Usage: job.ts <job id> <user> <prompt>");
 
 await journal.migrate();
 DBOS.setConfig({ name: "evolink-job", systemDatabaseUrl: DATABASE_URL, logLevel: "error" });
 await DBOS.launch();
 try {
-  const handle = await DBOS.startWorkflow(workflow, { workflowID })(user, prompt);
+  const workflowID = await workflowIdFor(job);
+  const handle = await DBOS.startWorkflow(workflow, { workflowID })(job, user, prompt);
   console.log(JSON.stringify(await handle.getResult()));
 } finally {
   await DBOS.shutdown();

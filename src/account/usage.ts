@@ -4,12 +4,12 @@ import { integer, parseArguments } from "../core/arguments.js";
 import { unlessAborted } from "../core/deadline.js";
 import { toEvoLinkError } from "../core/errors.js";
 import { sumMoney } from "../core/money.js";
-import type { ClientCall } from "../purchase/context.js";
-import { withoutStoring } from "../purchase/context.js";
+import type { ClientCall } from "../ledger/context.js";
+import { withoutStoring } from "../ledger/context.js";
+import type { Task } from "../service/task.js";
+import { hasEnded } from "../service/task.js";
 import { type ListParams, listShape, readRows } from "../tasks/list.js";
 import { readTasks } from "../tasks/read.js";
-import type { Task } from "../tasks/task.js";
-import { hasEnded } from "../tasks/task.js";
 import { toWindow } from "../tasks/time.js";
 
 /** Which tasks to sum. `since` defaults to `30d`. */

@@ -2,6 +2,7 @@ import { distance } from "fastest-levenshtein";
 import * as z from "zod/mini";
 import english from "zod/v4/locales/en.js";
 import { InvalidInputError, MAX_PROBLEMS, type Problem } from "./errors.js";
+import type { JsonObject } from "./json.js";
 
 const { localeError } = /* @__PURE__ */ english();
 
@@ -61,6 +62,48 @@ export function integer(min: number, max = Number.MAX_SAFE_INTEGER): z.ZodMiniNu
 /** A string of `min` to `max` characters. */
 export function text(min: number, max: number): z.ZodMiniString<string> {
   return z.string().check(z.minLength(min), z.maxLength(max));
+}
+
+/** A string that can be part of a stored key, which half of a surrogate pair cannot. */
+export function keyText(min: number, max: number): z.ZodMiniString<string> {
+  return text(min, max).check(z.regex(/^\P{Surrogate}*$/u, "Must be valid Unicode"));
+}
+
+/** A list whose length is checked before its items, so that a huge one is refused at once. */
+export function listOf<S extends z.ZodMiniType>(
+  item: S,
+  max: number,
+  tooMany = (count: number): string => `Takes at most ${max} entries; this has ${count}.`,
+): z.ZodMiniType<z.output<S>[]> {
+  const isShort = (value: unknown): boolean => !Array.isArray(value) || value.length <= max;
+  const short = z.custom(isShort, { error: ({ input }) => tooMany(Object(input).length) });
+  return z.pipe(short as z.ZodMiniType<z.input<S>[]>, z.array(item) as never);
+}
+
+/** An object whose names are the user's own. Unlike `z.record`, it keeps one called `__proto__`. */
+export function namedValues<T>(
+  name: z.ZodMiniType<string>,
+  value: z.ZodMiniType<T>,
+  max: number,
+): z.ZodMiniType<Record<string, T>> {
+  const read = (given: JsonObject, { issues }: z.core.ParsePayload): Record<string, T> => {
+    for (const [key, input] of Object.entries(given)) {
+      const [issue] =
+        (
+          name.safeParse(key, { error: localeError }).error ??
+          value.safeParse(input, { error: localeError }).error
+        )?.issues ?? [];
+      if (issue) issues.push({ code: "custom", path: [key], message: issue.message, input });
+    }
+    return { ...given } as Record<string, T>;
+  };
+  const isFew = (given: JsonObject): boolean => Object.keys(given).length <= max;
+  return z.pipe(
+    z
+      .custom<JsonObject>((given) => z.core.util.isPlainObject(given), "Expected an object")
+      .check(z.refine(isFew, `At most ${max} entries`)),
+    z.transform(read),
+  );
 }
 
 /** A member of an answer that becomes `null` when it is absent or of another type. */

@@ -8,6 +8,8 @@ export interface Clock {
   sleep(ms: number, signal?: AbortSignal): Promise<void>;
   /** Starts a timer that runs beside other work, and returns its cancel. Default: `setTimeout`. */
   setTimer?(callback: () => void, ms: number): () => void;
+  /** @internal As `setTimer`, for a limit on work that a simulated clock cannot see. */
+  setOutsideTimer?(callback: () => void, ms: number): () => void;
 }
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
@@ -36,4 +38,9 @@ export const systemClock: Clock = {
 export function setTimer(clock: Clock, callback: () => void, ms: number): () => void {
   if (ms > LONGEST_TIMER_MS) return () => undefined;
   return clock.setTimer ? clock.setTimer(callback, ms) : setSystemTimer(callback, ms);
+}
+
+/** A time limit on one of the app's own functions, which takes real time on any clock. */
+export function setOutsideTimer(clock: Clock, callback: () => void, ms: number): () => void {
+  return clock.setOutsideTimer?.(callback, ms) ?? setTimer(clock, callback, ms);
 }

@@ -1,6 +1,6 @@
 import { onAbort } from "./abort.js";
 import type { Clock } from "./clock.js";
-import { setTimer, systemClock } from "./clock.js";
+import { setOutsideTimer, setTimer, systemClock } from "./clock.js";
 import { ConnectionError, EvoLinkError, toEvoLinkError } from "./errors.js";
 
 /** When to stop: `signal` fires on the caller's abort, or when `clock` reaches `endsAt`. */
@@ -92,4 +92,21 @@ export function stopError(signal: AbortSignal): EvoLinkError {
     code: "aborted",
     next_step: "Call again if it is still wanted.",
   });
+}
+
+/** Runs one of the app's own functions, and gives up on it after `ms` or when the call stops. */
+export function withinLimit<T>(
+  { signal, clock }: Deadline,
+  ms: number,
+  name: string,
+  run: () => T | PromiseLike<T>,
+): Promise<T> {
+  let cancel: (() => void) | undefined;
+  const limited = new Promise<T>((resolve, reject) => {
+    const message = `${name} did not return within ${Math.round(ms / 1000)} s.`;
+    const fields = { code: "callback_failed", next_step: "Find out what it waits for." };
+    cancel = setOutsideTimer(clock, () => reject(new EvoLinkError(message, fields)), ms);
+    Promise.resolve(run()).then(resolve, reject);
+  });
+  return unlessStopped(limited, signal).finally(cancel);
 }

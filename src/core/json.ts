@@ -58,3 +58,10 @@ export function once<T>(make: () => T): () => T {
     return value;
   };
 }
+
+/** A list in pieces of `size`. */
+export function chunk<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}

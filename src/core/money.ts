@@ -53,6 +53,13 @@ export function formatUsd({ usd }: Money): string {
   return `${shown.isNegative() ? "-" : ""}$${shown.abs().toFixed(Math.max(2, shown.decimalPlaces()))}`;
 }
 
+/** A limit in dollars, in UC. A limit that is copied from `Money.usd` may have been rounded down. */
+export function limitInUc(usd: number | string): Decimal {
+  const limit = new Exact(String(usd).trim());
+  const uc = limit.times(UC_PER.usd);
+  return limit.gte(fromUc(uc.ceil()).usd) ? uc.ceil() : uc;
+}
+
 /** An amount in credits from an answer of the service. What is absent or malformed is unknown, not zero. */
 export function creditsOrNull(value: unknown): Money | null {
   const credits = parseAmount(value);

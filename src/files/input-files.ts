@@ -27,6 +27,7 @@ export type Uploader = (input: JsonObject) => Promise<JsonObject>;
 
 const UPLOAD_PATH = "evolink-sdk";
 const MAX_DEPTH = 32;
+const MAX_VALUES = 100_000;
 const MAX_TEXT = 1_000_000;
 /** Such fields may hold a whole file as base64. */
 const FILE_FIELD =
@@ -118,7 +119,9 @@ function mapInput(
   change: (leaf: unknown, path: string) => unknown,
   root = "input",
 ): JsonObject {
+  let values = 0;
   const visit = (value: unknown, path: string, depth: number): unknown => {
+    if (++values > MAX_VALUES) throw invalid(root, "Holds more than 100,000 values.");
     if (depth > MAX_DEPTH)
       throw invalid(root, `Is nested deeper than ${MAX_DEPTH} levels, or holds itself.`);
     if (Array.isArray(value))

@@ -1,4 +1,4 @@
-import { unlessStopped } from "../core/deadline.js";
+import { withinLimit } from "../core/deadline.js";
 import { invalid } from "../core/errors.js";
 import { discard } from "../http/body.js";
 import type { Call } from "../http/call.js";
@@ -20,6 +20,10 @@ export interface StoreRequest {
 
 /** Keeps a result, and gives the URL at which it will last. */
 export type Store = (result: StoreRequest) => string | Promise<string>;
+
+/** A `store` gets this long, and a second more for every 100 kB. */
+const STORE_MS = 60_000;
+const SLOWEST_BYTES_PER_MS = 100;
 
 /** Streams a result link to a store, and gives its lasting URL. `name` has no extension. */
 export function storeResult(call: Call, store: Store, url: string, name: string): Promise<string> {
@@ -47,7 +51,9 @@ export function storeResult(call: Call, store: Store, url: string, name: string)
         size,
         mime_type,
       };
-      const stored = await unlessStopped(store(request), call.signal);
+      const stored = await withinLimit(call, STORE_MS + size / SLOWEST_BYTES_PER_MS, "store", () =>
+        store(request),
+      );
       if (typeof stored === "string" && stored !== "") return stored;
       throw invalid("store", "Must return the URL of what it has stored.");
     } finally {

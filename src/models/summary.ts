@@ -6,7 +6,7 @@ import { REFERENCES_VERSION } from "../catalog/references.js";
 import type { Money } from "../core/amounts.js";
 import type { JsonObject } from "../core/json.js";
 import { Exact, parseAmount, toMoney } from "../core/money.js";
-import { usageHelp } from "../pricing/engine/estimate-order.js";
+import { usageHelp } from "../pricing/engine/estimate-items.js";
 import type { Expression } from "../pricing/engine/expression.js";
 import { familyOf } from "../pricing/engine/families/index.js";
 import { isUsage } from "../pricing/engine/parameters.js";

@@ -1,7 +1,7 @@
 import { link, mkdir, open, readFile, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { hashText } from "../core/hash.js";
-import type { Journal } from "../purchase/journal/journal.js";
+import type { Journal } from "../ledger/journal.js";
 import { codeOf, toPath, writeWhole } from "./write-whole.js";
 
 /**

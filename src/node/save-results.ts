@@ -10,7 +10,7 @@ import { Cache } from "../http/cache.js";
 import type { CallOptions } from "../http/call.js";
 import { withRetries } from "../http/retry.js";
 import { verdict } from "../purchase/verdict.js";
-import type { Task } from "../tasks/task.js";
+import type { Task } from "../service/task.js";
 import { toPath, writeWhole } from "./write-whole.js";
 
 /** The links that this process has lately saved files from. Another link replaces the file. */

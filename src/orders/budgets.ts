@@ -2,8 +2,8 @@ import type { Budget, BudgetStatus } from "../core/amounts.js";
 import { parseArguments } from "../core/arguments.js";
 import type { CallOptions } from "../http/call.js";
 import { runCall } from "../http/call.js";
-import type { ClientContext } from "../purchase/context.js";
-import { budgetSchema, readBudget } from "../purchase/orders/budget.js";
+import { budgetSchema, readBudget } from "../ledger/budget.js";
+import type { ClientContext } from "../ledger/context.js";
 
 /** Limits on spending. They need a journal that keeps orders. */
 export class Budgets {

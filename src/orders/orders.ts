@@ -1,20 +1,22 @@
-import pLimit from "p-limit";
 import * as z from "zod/mini";
 import { modelNameSchema } from "../catalog/resolve-model.js";
 import { integer, parseArguments } from "../core/arguments.js";
+import { invalid } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
-import { runCall } from "../http/call.js";
-import type { ClientCall, ClientContext } from "../purchase/context.js";
-import { RequestLog } from "../purchase/journal/request-log.js";
-import { ORDER_STATES, OrderBook, positionAt } from "../purchase/orders/order-book.js";
-import { requireOrderStore } from "../purchase/orders/order-store.js";
+import { openCall, runCall } from "../http/call.js";
+import { pinKey } from "../http/connection.js";
+import type { ClientCall, ClientContext } from "../ledger/context.js";
+import type { Order, OrderFilter, OrderState } from "../ledger/order.js";
+import { listOrders, readOrder } from "../ledger/order.js";
+import { ORDER_STATES } from "../ledger/order-record.js";
+import { requireOrders } from "../ledger/order-store.js";
+import { pruneOrders } from "../ledger/prune.js";
+import type { SyncReport } from "../ledger/sync.js";
+import { Sync } from "../ledger/sync.js";
+import { cursorSchema } from "../ledger/table.js";
 import { metadataSchema, storedIdSchema } from "../purchase/request.js";
 import type { TimeInput } from "../tasks/time.js";
 import { toMilliseconds, toWindow } from "../tasks/time.js";
-import type { Order, OrderState } from "./order.js";
-import { readOrder, toPublicOrder } from "./order.js";
-import type { SyncReport } from "./sync.js";
-import { syncOrders } from "./sync.js";
 
 /** Which orders to list. */
 export interface OrderListParams {
@@ -49,9 +51,7 @@ const listSchema = z.strictObject({
   since: z.optional(z.unknown()),
   until: z.optional(z.unknown()),
   limit: z.optional(integer(1, 200)),
-  cursor: z.nullish(
-    z.string().check(z.regex(/^\d{21}[\da-f]{8}$/, "Must be the next_cursor of a page")),
-  ),
+  cursor: cursorSchema,
 });
 
 const pruneSchema = z.strictObject({
@@ -77,9 +77,10 @@ export class Orders {
    * ```
    */
   get(clientRequestId: string, options?: CallOptions): Promise<Order | null> {
-    return runCall(this.#context, options, (call) =>
-      readOrder(call, parseArguments(storedIdSchema, clientRequestId, "client_request_id")),
-    );
+    return runCall(this.#context, options, (call) => {
+      if (!call.journal) throw invalid("journal", "orders.get needs a client with a journal.");
+      return readOrder(call, parseArguments(storedIdSchema, clientRequestId, "client_request_id"));
+    });
   }
 
   /**
@@ -91,12 +92,34 @@ export class Orders {
    * ```
    */
   list(params: OrderListParams = {}, options?: CallOptions): Promise<OrderPage> {
-    return runCall(this.#context, options, (call) => listOrders(call, params));
+    return runCall(this.#context, options, (call) => listOrders(call, toFilter(call, params)));
+  }
+
+  /**
+   * Yields every order that matches, newest first, with no request to the service.
+   *
+   * @example
+   * ```ts
+   * for await (const { model, cost } of evolink.orders.iterate({ since: "30d" })) console.log(model, cost);
+   * ```
+   */
+  async *iterate(params: OrderListParams = {}, options?: CallOptions): AsyncGenerator<Order, void> {
+    const call = openCall(this.#context, options);
+    try {
+      const filter = toFilter(call, { limit: 200, ...params });
+      do {
+        const page = await listOrders(call, filter);
+        yield* page.orders;
+        filter.cursor = page.next_cursor;
+      } while (filter.cursor);
+    } finally {
+      call.close();
+    }
   }
 
   /**
    * Reads the running tasks, settles those that have ended, and stores their results. It also
-   * releases a hold whose worker died before sending. Call it every minute or so.
+   * releases a hold whose worker died before sending. It never pays. Call it every minute or so.
    *
    * @example
    * ```ts
@@ -104,7 +127,10 @@ export class Orders {
    * ```
    */
   sync(options?: CallOptions): Promise<SyncReport> {
-    return runCall(this.#context, options, syncOrders);
+    return runCall(this.#context, options, (call) => {
+      requireOrders(call, "orders.sync");
+      return new Sync().run(pinKey(call));
+    });
   }
 
   /**
@@ -117,60 +143,17 @@ export class Orders {
    * ```
    */
   prune(params: { before: TimeInput }, options?: CallOptions): Promise<{ pruned: number }> {
-    return runCall(this.#context, options, (call) => pruneOrders(call, params));
+    return runCall(this.#context, options, async (call) => {
+      const { before } = parseArguments(pruneSchema, params);
+      const time = toMilliseconds(before, "before", call.clock.now());
+      requireOrders(call, "orders.prune");
+      return { pruned: await pruneOrders(call, time) };
+    });
   }
 }
 
-async function listOrders(call: ClientCall, params: OrderListParams): Promise<OrderPage> {
-  const {
-    state,
-    model,
-    metadata = {},
-    limit = 50,
-    cursor,
-    ...times
-  } = parseArguments(listSchema, params);
-  const book = new OrderBook(call, requireOrderStore(call, "orders.list"));
-  const { since, until } = toWindow(times, call.clock.now());
-  // The first tag is the one that is searched, so the likeliest to be rare comes first.
-  const [first = book.tag("all"), ...allOf] = [
-    ...Object.entries(metadata).map((entry) => book.tag("metadata", ...entry)),
-    ...(state ? [book.tag("state", state)] : []),
-    ...(model ? [book.tag("model", model.toLowerCase())] : []),
-  ];
-  const end = positionAt((until + 1) * 1000);
-  const before = cursor && cursor < end ? cursor : end;
-  const found = await book.find({
-    anyOf: [first],
-    allOf,
-    from: positionAt(since * 1000),
-    before,
-    limit: limit + 1,
-  });
-  const next_cursor = found.length > limit ? (found[limit - 1]?.position ?? null) : null;
-  return { orders: found.slice(0, limit).map(toPublicOrder), next_cursor };
-}
-
-async function pruneOrders(
-  call: ClientCall,
-  params: { before: TimeInput },
-): Promise<{ pruned: number }> {
-  const before = toMilliseconds(
-    parseArguments(pruneSchema, params).before,
-    "before",
-    call.clock.now(),
-  );
-  const book = new OrderBook(call, requireOrderStore(call, "orders.prune"));
-  let pruned = 0;
-  for await (const page of book.pages(book.tag("prunable"), positionAt(before)))
-    await pLimit(8).map(page, async (order) => {
-      await new RequestLog(call, order.client_request_id).dropBodies();
-      const { result } = await book.update(order.client_request_id, order, (old = order) =>
-        old.state === order.state && old.attempt === order.attempt
-          ? { ...old, task: undefined, is_pruned: true }
-          : undefined,
-      );
-      if (result === "stored") pruned++;
-    });
-  return { pruned };
+function toFilter(call: ClientCall, params: OrderListParams): OrderFilter {
+  const { limit = 50, ...filter } = parseArguments(listSchema, params);
+  requireOrders(call, "orders.list");
+  return { ...filter, ...toWindow(filter, call.clock.now()), limit };
 }

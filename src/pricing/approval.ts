@@ -1,18 +1,18 @@
 import type { QuoteErrorCode } from "../core/error-codes.js";
 import { QuoteError } from "../core/errors.js";
-import { Exact, formatUsd, toMoney, UC_PER } from "../core/money.js";
+import { Exact, formatUsd, limitInUc, toMoney } from "../core/money.js";
+import type { CheckedRequest } from "./engine/checked-request.js";
 import type { NoPriceEstimate, PricingQuote } from "./engine/estimate.js";
-import { type PricedOrder, usageHelp, worstStatus } from "./engine/estimate-order.js";
-import type { Order } from "./engine/order.js";
-import type { JobPrice } from "./engine/price-job.js";
-import { hashOrder } from "./engine/quote.js";
+import { type PricedRequest, usageHelp, worstStatus } from "./engine/estimate-items.js";
+import type { ItemPrice } from "./engine/price-item.js";
+import { hashItems } from "./engine/quote.js";
 import type { NoPriceCode } from "./engine/unpriceable.js";
 
 /** The largest overrun of a token reservation that the vendor records is 20%. */
 export const TOKEN_MARGIN = 1.5;
 
 /** What one item counts for. */
-export type Amount = Pick<JobPrice, "status" | "uc">;
+export type Amount = Pick<ItemPrice, "status" | "uc">;
 
 export interface Terms {
   quote: PricingQuote | undefined;
@@ -41,10 +41,10 @@ const NEXT_STEPS: Partial<Record<QuoteErrorCode, string>> = {
   quote_usage_required: "Give the missing usage and estimate again.",
 };
 
-/** Throws a `QuoteError` unless the order may be sent. Returns why the estimate was skipped, if it was. */
+/** Throws a `QuoteError` unless the request may be sent. Returns why the estimate was skipped, if it was. */
 export function approvePrice(
-  order: Order,
-  { estimate, prices }: PricedOrder,
+  checked: CheckedRequest,
+  { estimate, prices }: PricedRequest,
   terms: Terms,
 ): string | null {
   if (estimate.status === "no_price") return approveUnpriced(estimate, terms);
@@ -55,13 +55,13 @@ export function approvePrice(
   };
   const missing = "missing_usage" in estimate ? estimate.missing_usage : [];
 
-  const breach = terms.quote && checkQuote(terms.quote, hashOrder(order, prices), amount, terms);
+  const breach = terms.quote && checkQuote(terms.quote, hashItems(checked, prices), amount, terms);
   if (breach && !terms.skip) throw breach;
-  if (terms.capUsd !== undefined) checkCap(terms.capUsd, amount, order.model, missing);
+  if (terms.capUsd !== undefined) checkCap(terms.capUsd, amount, checked.model, missing);
   if (amount.status === "needs_input" && !terms.skip) {
     throw refusal(
       "quote_usage_required",
-      `The price of ${order.model} depends on ${missing.join(", ")}. ${missing.map(usageHelp).join(" ")}`,
+      `The price of ${checked.model} depends on ${missing.join(", ")}. ${missing.map(usageHelp).join(" ")}`,
     );
   }
   if (!terms.skip) return null;
@@ -131,7 +131,7 @@ export function exceedsCap(
   model: string,
 ): string | undefined {
   const margin = status === "token_billed" ? TOKEN_MARGIN : 1;
-  if (new Exact(`${uc}`).times(margin).lte(new Exact(capUsd).times(UC_PER.usd))) return undefined;
+  if (new Exact(`${uc}`).times(margin).lte(limitInUc(capUsd))) return undefined;
   const price = formatUsd(toMoney(`${uc}`));
   const needed =
     margin === 1 ? `the estimate of ${price}` : `${margin} times the reference price of ${price}`;

@@ -3,7 +3,7 @@ import type { Finding, ParameterReference } from "../catalog/reference.js";
 import { extensionOf } from "../files/media-file.js";
 import type { Measured } from "../files/probe.js";
 import { SLACK_SECONDS } from "./engine/clips.js";
-import type { Job } from "./engine/job.js";
+import type { InputItem } from "./engine/item.js";
 
 /** Formats as the manual names them, where that is not the extension that the SDK writes. */
 const FORMAT_NAMES: Record<string, string[]> = {
@@ -13,7 +13,7 @@ const FORMAT_NAMES: Record<string, string[]> = {
 };
 
 /** Holds what is known of an input's files against the limits in the model's reference. */
-export function checkFiles({ reference, input, measured }: Job): Finding[] {
+export function checkFiles({ reference, input, measured }: InputItem): Finding[] {
   if (!measured) return [];
   return fileFields(reference?.params, input).flatMap(({ path, link, schema }) => {
     const file = measured.get(link);

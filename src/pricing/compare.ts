@@ -9,14 +9,14 @@ import {
   modelNameSchema,
   readAliases,
 } from "../catalog/resolve-model.js";
-import { parseArguments } from "../core/arguments.js";
+import { listOf, parseArguments } from "../core/arguments.js";
 import { InvalidInputError, invalid } from "../core/errors.js";
 import { defined } from "../core/json.js";
 import { freezeInputs } from "../files/input-files.js";
 import type { ModelRequest } from "./check-request.js";
 import { checkRequest } from "./check-request.js";
+import { inputSchema, type UsageHints, usageHintsShape } from "./engine/checked-request.js";
 import type { CompleteEstimate, Estimate, TokenEstimate } from "./engine/estimate.js";
-import { inputSchema, type UsageHints, usageHintsShape } from "./engine/order.js";
 import { findRule } from "./engine/parse-rules.js";
 import type { PriceScope, PricingRules } from "./engine/rule.js";
 import { priceUnder } from "./price-request.js";
@@ -62,11 +62,10 @@ export interface Comparison {
 
 const paramsSchema = z.strictObject({
   models: z.optional(
-    z
-      .array(
-        z.union([modelNameSchema, z.strictObject({ model: modelNameSchema, input: inputSchema })]),
-      )
-      .check(z.minLength(1), z.maxLength(1000)),
+    listOf(
+      z.union([modelNameSchema, z.strictObject({ model: modelNameSchema, input: inputSchema })]),
+      1000,
+    ).check(z.minLength(1)),
   ),
   type: z.optional(z.enum(MEDIA_TYPES)),
   operation: z.optional(z.string()),
@@ -78,14 +77,14 @@ export async function compare(
   call: CatalogCall,
   params: CompareParams<unknown>,
 ): Promise<Comparison> {
-  const { models, type, operation, ...job } = parseArguments(paramsSchema, params);
+  const { models, type, operation, ...item } = parseArguments(paramsSchema, params);
   if (models ? operation !== undefined : !(type ?? operation))
     throw invalid("models", "Pass either models, or type and operation.");
   const listed = models ?? candidates(call, type, operation);
   const entries = listed.map((entry) =>
     typeof entry === "string" ? { model: entry, input: {} } : entry,
   );
-  const inputs = entries.map(({ input }) => ({ ...job.input, ...input }));
+  const inputs = entries.map(({ input }) => ({ ...item.input, ...input }));
   const { inputs: frozen, measured } = await freezeInputs(call, inputs, () => "input");
   const once = { ...call, maxRetries: 0 };
   const [rules, { entries: catalog }, healthy, allowed] = await Promise.all([
@@ -101,7 +100,7 @@ export async function compare(
   for (const [index, { model }] of entries.entries()) {
     const request = {
       model,
-      media_seconds: job.media_seconds,
+      media_seconds: item.media_seconds,
       input: frozen[index],
       type,
       measured: measured.size > 0 ? measured : undefined,
@@ -167,12 +166,12 @@ async function priceOn(
   try {
     const listed = identify(call, request.model, catalog);
     const rule = findRule(rules.models, listed.id);
-    const order = checkRequest(call, rule ? joinRule(call, listed, rule) : listed, request);
-    const { model, warnings, jobs } = order;
+    const checked = checkRequest(call, rule ? joinRule(call, listed, rule) : listed, request);
+    const { model, warnings, items } = checked;
     // A warning means that the model may do something other than what was asked.
     if (warnings.length > 0) return { model, reason: warnings.join(" "), reason_code: "input" };
-    const { estimate } = await priceUnder(call, rules, order);
-    const changed = Object.keys(jobs[0]?.defaults ?? {}).join(", ");
+    const { estimate } = await priceUnder(call, rules, checked);
+    const changed = Object.keys(items[0]?.defaults ?? {}).join(", ");
     const missing = "missing_usage" in estimate && estimate.missing_usage.join(", ");
     const faults: [ComparedModel["reason_code"], string | false][] = [
       ["price", estimate.status === "no_price" && estimate.reason],

@@ -1,11 +1,11 @@
 import type { InputFiles } from "../files/input-files.js";
 import { freezeInputs } from "../files/input-files.js";
 import type { FilesCall } from "../files/probe.js";
-import type { OrderRequest } from "./engine/order.js";
-import { inputPath, inputsOf } from "./engine/order.js";
+import type { InputRequest } from "./engine/checked-request.js";
+import { inputPath, inputsOf } from "./engine/checked-request.js";
 
 /** A copy of a request whose inputs are plain JSON, with what is known of their files, and those files. */
-export async function freezeRequest<R extends OrderRequest>(
+export async function freezeRequest<R extends InputRequest>(
   call: FilesCall,
   request: R,
 ): Promise<{ request: R; files: InputFiles }> {

@@ -7,8 +7,8 @@ import { validateInput } from "../catalog/validate.js";
 import type { JsonObject } from "../core/json.js";
 import { own } from "../core/json.js";
 import type { ModelRequest } from "./check-request.js";
+import { inputsOf } from "./engine/checked-request.js";
 import type { Estimate } from "./engine/estimate.js";
-import { inputsOf } from "./engine/order.js";
 import { estimateRequest } from "./price-request.js";
 
 /** The price of an input that is still being filled in. It has no quote, since it cannot be sent. */

@@ -9,10 +9,10 @@ import { accountOf } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
 import type { ModelRequest } from "./check-request.js";
 import { checkRequest } from "./check-request.js";
+import type { CheckedRequest } from "./engine/checked-request.js";
 import type { Estimate } from "./engine/estimate.js";
-import type { PricedOrder } from "./engine/estimate-order.js";
-import { estimateOrder, noPrice } from "./engine/estimate-order.js";
-import type { Order } from "./engine/order.js";
+import type { PricedRequest } from "./engine/estimate-items.js";
+import { estimateItems, noPrice } from "./engine/estimate-items.js";
 import { findRule } from "./engine/parse-rules.js";
 import type { PricingRule, PricingRules } from "./engine/rule.js";
 import { Unpriceable } from "./engine/unpriceable.js";
@@ -20,9 +20,9 @@ import { readRules } from "./read-rules.js";
 
 /** A request whose model is resolved and whose inputs are valid. */
 export interface Prepared {
-  order: Order;
+  checked: CheckedRequest;
   /** Absent if no price was asked for, or if the rules could not be read. */
-  priced?: PricedOrder;
+  priced?: PricedRequest;
   /** The rules behind the price. */
   rules?: PricingRules;
   /** Why the rules could not be read. */
@@ -39,21 +39,21 @@ export async function prepareRequest(
 ): Promise<Prepared> {
   const bundled = identify(call, request.model);
   // Where the bundled reference settles the name, a mistake in the input costs no request.
-  const checked = isSettled(bundled) ? checkRequest(call, bundled, request) : undefined;
+  const early = isSettled(bundled) ? checkRequest(call, bundled, request) : undefined;
   const { model, rules, unconfirmed } = await resolveModel(call, bundled, withPrice);
-  const order = checked ? renameOrder(checked, model.id) : checkRequest(call, model, request);
+  const checked = early ? withModelId(early, model.id) : checkRequest(call, model, request);
   if (rules instanceof Unpriceable)
     return {
-      order,
+      checked,
       unconfirmed,
-      priced: { estimate: noPrice(order, "public_default", rules), prices: [] },
+      priced: { estimate: noPrice(checked, "public_default", rules), prices: [] },
     };
-  if (!rules || isEvoLinkError(rules)) return { order, unconfirmed, failure: rules };
+  if (!rules || isEvoLinkError(rules)) return { checked, unconfirmed, failure: rules };
   return {
-    order,
+    checked,
     unconfirmed,
     rules,
-    priced: await priceUnder(call, rules, order, rules.warnings),
+    priced: await priceUnder(call, rules, checked, rules.warnings),
   };
 }
 
@@ -63,21 +63,21 @@ export async function estimateRequest(call: CatalogCall, request: ModelRequest):
   return priced.estimate;
 }
 
-/** Prices an order under whichever of the rules is its model's. */
+/** Prices a request under whichever of the rules is its model's. */
 export async function priceUnder(
   call: Call,
   rules: PricingRules,
-  checked: Order,
+  request: CheckedRequest,
   warnings: string[] = [],
-): Promise<PricedOrder> {
-  const order = { ...checked, warnings: [...checked.warnings, ...warnings] };
+): Promise<PricedRequest> {
+  const checked = { ...request, warnings: [...request.warnings, ...warnings] };
   const scope = rules.price_scope;
-  const rule = findRule(rules.models, order.model);
+  const rule = findRule(rules.models, checked.model);
   if (!rule)
-    return { estimate: noPrice(order, scope, missingRule(rules, order.model)), prices: [] };
+    return { estimate: noPrice(checked, scope, missingRule(rules, checked.model)), prices: [] };
   const key = await currentKey(call);
   const account = key && accountOf(call, key);
-  return estimateOrder(rule, order, { now: call.clock.now(), scope, account });
+  return estimateItems(rule, checked, { now: call.clock.now(), scope, account });
 }
 
 /** The manual files several models under a "-beta" name that the service may know as an alias. */
@@ -119,12 +119,12 @@ async function resolveModel(
   return { model, rules, unconfirmed: failure && isTransient(failure) ? failure : undefined };
 }
 
-function renameOrder(order: Order, model: string): Order {
-  if (order.model === model) return order;
+function withModelId(checked: CheckedRequest, model: string): CheckedRequest {
+  if (checked.model === model) return checked;
   return {
-    ...order,
+    ...checked,
     model,
-    jobs: order.jobs.map((job) => ({ ...job, model: model.toLowerCase() })),
+    items: checked.items.map((item) => ({ ...item, model: model.toLowerCase() })),
   };
 }
 

@@ -7,8 +7,13 @@ import { parseArguments, text } from "../core/arguments.js";
 import { type CallOptions, type CheckOptions, runCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
 import { type CompareParams, type Comparison, compare } from "./compare.js";
+import {
+  inputSchema,
+  inputsSchema,
+  type UsageHints,
+  usageHintsShape,
+} from "./engine/checked-request.js";
 import type { Estimate } from "./engine/estimate.js";
-import { inputSchema, inputsSchema, type UsageHints, usageHintsShape } from "./engine/order.js";
 import type { PricingRules } from "./engine/rule.js";
 import { freezeRequest } from "./freeze-request.js";
 import type { DraftEstimate } from "./incomplete.js";

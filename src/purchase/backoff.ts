@@ -5,114 +5,155 @@ import type { Context } from "../http/call.js";
 import { meaningOf } from "../http/codes.js";
 import { retryAfterMs } from "../http/retry.js";
 
-/** The shortest pause after a 429 that names none. */
-const FIRST_PAUSE_MS = 250;
-/** If a probe has had no answer for this long, another request may go. */
-const PROBE_MS = 5000;
-/** This long after the last pause, requests go freely again. */
-const CALM_MS = 120_000;
-const POLL_MS = 25;
+/** How submits back off after a 429. */
+const POLICY = {
+  /** The bounds of a pause that the service has not named. */
+  shortestPauseMs: 250,
+  longestPauseMs: 60_000,
+  /** However long the service asks to wait, a call that cannot wait that long probes after this. */
+  longestAskedMs: 240_000,
+  /** If a probe has had no answer for this long, another request may go. */
+  probeMs: 5000,
+  /** This long after the last pause, requests go freely again and the pace is forgotten. */
+  calmMs: 120_000,
+  pollMs: { first: 25, growth: 1.2, longest: 250 },
+  /** How many requests each answer lets follow. */
+  ticketsPerAnswer: 1.2,
+  /** A pause is this share of the time waited so far, which keeps probes few and the delay small. */
+  shareOfWait: 1 / 3.7,
+  /** It is also at least this share of the last wait or, in the first, quickly grows to this. */
+  shareOfLastWait: 1 / 5,
+  firstWaitPauseMs: 4000,
+  /** A run of answers this near the longest shows that room comes back all at once. */
+  fullRun: 0.6,
+  /** After a run that is short beside the longest, the least pause grows. After a long one it shrinks. */
+  leastPause: {
+    shortRun: 1 / 4,
+    longRun: 1 / 3,
+    longestRunCounted: 100,
+    factor: 1.5,
+    mostMs: 30_000,
+  },
+};
+
+/** The latest 429, and the pause that follows it. */
+interface Pause {
+  refusal: EvoLinkError;
+  refusedAt: number;
+  /** When the service said to come back, and when the first probe may go. */
+  askedUntil: number;
+  resumeAt: number;
+  /** When another request may go without a ticket. */
+  probeAt: number;
+  tickets: number;
+}
 
 /**
- * How all the submits under one credential back off together. After a 429 they pause, one request
- * probes, and each answer lets more follow. It is plain data that each call polls with its own
- * timers, so a call that dies holds up no other.
+ * How the submits to one model under one credential back off together. After a 429 they pause, one
+ * request probes, and each answer lets more follow. It is plain data that each call polls with its
+ * own timers, so a call that dies holds up no other.
  */
 export class Backoff {
-  /** The latest 429. */
-  #refusal: EvoLinkError | undefined;
-  #refusedAt = Number.NEGATIVE_INFINITY;
-  #resumeAt = Number.NEGATIVE_INFINITY;
-  /** When another request may go without a ticket. */
-  #probeAt = 0;
-  #tickets = 0;
-  /** When the present run of refusals began, and how long the one before it lasted. */
-  #limitedSince: number | undefined;
-  #lastWaitMs = 0;
-  #shortestPauseMs = FIRST_PAUSE_MS;
-  /** Requests answered since the last pause, before it, and the most between any two. */
-  #run = 0;
-  #lastRun = 0;
-  #longestRun = 0;
+  #pause: Pause | undefined;
+  #pace = new Pace();
 
   /** Waits for a request's turn. Throws the service's 429 if that would take past `giveUpAt`. */
   async turn(deadline: Deadline, giveUpAt: number): Promise<void> {
-    for (let pollMs = POLL_MS; ; pollMs = Math.min(pollMs * 1.2, 10 * POLL_MS)) {
+    const { first, growth, longest } = POLICY.pollMs;
+    for (let pollMs = first; ; pollMs = Math.min(pollMs * growth, longest)) {
       const now = deadline.clock.now();
-      if (now > this.#resumeAt + CALM_MS || now < this.#refusedAt) return;
-      if (Math.max(now, this.#resumeAt) > giveUpAt) throw this.#refusal;
-      if (now >= this.#resumeAt && (this.#tickets >= 1 || now >= this.#probeAt)) {
-        this.#tickets = Math.max(0, this.#tickets - 1);
-        this.#probeAt = now + PROBE_MS;
+      const pause = this.#pause;
+      if (!pause || isCalm(pause, now) || now < pause.refusedAt) return;
+      const canWait = Math.max(now, pause.askedUntil) <= giveUpAt;
+      if (!canWait && (now < pause.resumeAt || now > giveUpAt)) throw pause.refusal;
+      const mayProbe = now >= pause.probeAt && (now >= pause.askedUntil || !canWait);
+      if (pause.tickets >= 1 || (mayProbe && now >= pause.resumeAt)) {
+        pause.tickets = Math.max(0, pause.tickets - 1);
+        pause.probeAt = now + POLICY.probeMs;
         return;
       }
-      await sleep(Math.max(this.#resumeAt - now, pollMs), deadline);
+      const askedMs = canWait ? Math.min(pause.askedUntil - now, POLICY.longestAskedMs) : 0;
+      await sleep(Math.max(askedMs, pollMs), deadline);
     }
   }
 
   /** Takes note of how a POST that began at `sentAt` ended. */
   observe(error: EvoLinkError | undefined, sentAt: number, now: number): void {
-    const isLate = sentAt < this.#resumeAt && now >= this.#refusedAt;
-    if (error && isRateLimit(error)) this.#pause(error, isLate, now);
-    else this.#follow(isLate, now);
+    const pause = this.#pause;
+    // A late answer is for a request that was already in flight when the pause began.
+    const isLate = pause !== undefined && sentAt < pause.resumeAt && now >= pause.refusedAt;
+    if (!error || !isRateLimit(error)) {
+      this.#pace.run++;
+      if (!pause || isLate) return;
+      pause.tickets += POLICY.ticketsPerAnswer + this.#pace.endWait(now);
+      pause.askedUntil = Math.min(pause.askedUntil, now);
+      return;
+    }
+    if (pause && isCalm(pause, now)) this.#pace = new Pace(this.#pace.run);
+    const ownMs = isLate ? pause.askedUntil - now : this.#pace.nextPauseMs(now);
+    const askedUntil = now + Math.max(retryAfterMs(error) ?? 0, ownMs);
+    const resumeAt = Math.min(askedUntil, now + POLICY.longestAskedMs);
+    this.#pause = { refusal: error, refusedAt: now, askedUntil, resumeAt, probeAt: 0, tickets: 0 };
+  }
+}
+
+/** Learns how room comes back under a limit, from the runs of answers between its waits. */
+class Pace {
+  #lastRun = 0;
+  #longestRun = 0;
+  #waitingSince: number | undefined;
+  #lastWaitMs = 0;
+  #leastPauseMs = POLICY.shortestPauseMs;
+
+  /** `run` counts the requests that were answered since the last wait began. */
+  constructor(public run = 0) {}
+
+  nextPauseMs(now: number): number {
+    const waitedMs = now - (this.#waitingSince ?? this.#beginWait(now));
+    const byLastWait =
+      this.#lastWaitMs * POLICY.shareOfLastWait || Math.min(waitedMs * 2, POLICY.firstWaitPauseMs);
+    const pauseMs = Math.max(waitedMs * POLICY.shareOfWait, byLastWait, this.#leastPauseMs);
+    return Math.min(pauseMs, POLICY.longestPauseMs);
   }
 
-  #follow(isLate: boolean, now: number): void {
-    this.#run++;
-    if (isLate) return;
-    this.#tickets += 1.2;
-    if (this.#limitedSince === undefined) return;
-    // The probe got through. Where room came back all at once before, it has done so again.
-    if (this.#lastRun > this.#longestRun * 0.6) this.#tickets += this.#lastRun;
-    this.#lastWaitMs = now - this.#limitedSince;
-    this.#limitedSince = undefined;
+  /** A request has got through. Gives how many more may follow at once. */
+  endWait(now: number): number {
+    if (this.#waitingSince === undefined) return 0;
+    this.#lastWaitMs = now - this.#waitingSince;
+    this.#waitingSince = undefined;
     if (this.#lastRun === this.#longestRun)
-      this.#shortestPauseMs = Math.max(this.#lastWaitMs / 5, FIRST_PAUSE_MS);
+      this.#leastPauseMs = Math.max(
+        this.#lastWaitMs * POLICY.shareOfLastWait,
+        POLICY.shortestPauseMs,
+      );
+    return this.#lastRun > this.#longestRun * POLICY.fullRun ? this.#lastRun : 0;
   }
 
-  /** A late 429 is for a request that was already in flight when the pause began. */
-  #pause(refusal: EvoLinkError, isLate: boolean, now: number): void {
-    const asked = retryAfterMs(refusal);
-    const pause = isLate ? (asked ?? 0) : this.#nextPauseMs(asked, now);
-    this.#resumeAt = Math.max(isLate ? this.#resumeAt : 0, now + pause);
-    this.#refusal = refusal;
-    this.#refusedAt = now;
-    this.#probeAt = 0;
-    this.#tickets = 0;
+  #beginWait(now: number): number {
+    const { shortRun, longRun, longestRunCounted, factor, mostMs } = POLICY.leastPause;
+    this.#waitingSince = now;
+    this.#longestRun = Math.max(this.#longestRun, this.run);
+    const share = this.run / Math.min(this.#longestRun, longestRunCounted);
+    if (share < shortRun) this.#leastPauseMs = Math.min(this.#leastPauseMs * factor, mostMs);
+    if (share > longRun)
+      this.#leastPauseMs = Math.max(this.#leastPauseMs / factor, POLICY.shortestPauseMs);
+    this.#lastRun = this.run;
+    this.run = 0;
+    return now;
   }
+}
 
-  #nextPauseMs(asked: number | undefined, now: number): number {
-    if (now > this.#resumeAt + CALM_MS) {
-      this.#limitedSince = undefined;
-      this.#lastWaitMs = 0;
-      this.#longestRun = 0;
-      this.#shortestPauseMs = FIRST_PAUSE_MS;
-    }
-    if (this.#limitedSince === undefined) {
-      this.#limitedSince = now;
-      this.#longestRun = Math.max(this.#longestRun, this.#run);
-      // Where room comes back a little at a time, wait for more of it, so that fewer are refused.
-      const share = this.#run / Math.min(this.#longestRun, 100);
-      if (share < 1 / 4) this.#shortestPauseMs = Math.min(this.#shortestPauseMs * 1.5, 30_000);
-      if (share > 1 / 3)
-        this.#shortestPauseMs = Math.max(this.#shortestPauseMs / 1.5, FIRST_PAUSE_MS);
-      [this.#lastRun, this.#run] = [this.#run, 0];
-    }
-    // Pausing for a share of the time waited so far keeps probes few, and the delay small.
-    const waited = now - this.#limitedSince;
-    const least = this.#lastWaitMs / 5 || Math.min(waited * 2, 4000);
-    const own = Math.max(waited / 3.7, least, this.#shortestPauseMs);
-    return Math.max(asked ?? 0, Math.min(own, 60_000));
-  }
+function isCalm({ askedUntil }: Pause, now: number): boolean {
+  return now > askedUntil + POLICY.calmMs;
 }
 
 export function isRateLimit(error: EvoLinkError): boolean {
   return error instanceof ApiError && error.status === 429 && meaningOf(error).general !== true;
 }
 
-/** The backoff of one credential. A client that serves many tenants keeps them apart. */
-export function backoffOf({ cache }: Context, key: string): Backoff {
-  const name = `${key} backoff`;
+/** A limit may be one model's alone, and a client that serves many tenants keeps them apart. */
+export function backoffOf({ cache }: Context, key: string, model: string): Backoff {
+  const name = `${key} backoff ${model.toLowerCase()}`;
   const backoff = cache.get<Backoff>(name, Number.POSITIVE_INFINITY) ?? new Backoff();
   cache.set(name, backoff);
   return backoff;

@@ -1,5 +1,4 @@
 import * as z from "zod/mini";
-import type { MediaType } from "../catalog/reference.js";
 import { lenient } from "../core/arguments.js";
 import { ApiError, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
 import { creditsOrNull } from "../core/money.js";
@@ -8,17 +7,10 @@ import type { Call } from "../http/call.js";
 import { meaningOf } from "../http/codes.js";
 import { isRefusal, toApiError } from "../http/refusal.js";
 import { readAnswer } from "../http/request.js";
-import type { Approved } from "./journal/records.js";
+import type { Payload } from "../ledger/records.js";
 import type { Outcome } from "./outcome.js";
 import { isReplayed } from "./outcome.js";
 import { idempotencyKey } from "./request.js";
-
-/** What to send for one request. Every attempt sends the same bytes. */
-export interface Payload {
-  type: MediaType;
-  body: string;
-  approved: Approved;
-}
 
 export interface Receipt {
   task_id: string;

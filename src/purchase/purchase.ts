@@ -1,15 +1,29 @@
 import { parseArguments } from "../core/arguments.js";
 import { throwIfStopped } from "../core/deadline.js";
 import { type EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
+import { emit } from "../core/events.js";
+import { createUploader } from "../files/input-files.js";
 import { openCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
+import type { ClientCall, ClientContext } from "../ledger/context.js";
+import { Entry } from "../ledger/entry.js";
+import { historyOfAll } from "../ledger/ledger.js";
+import { isDurable, requireOrders } from "../ledger/order-store.js";
+import { recordedPayload } from "../ledger/request-log.js";
 import { freezeRequest } from "../pricing/freeze-request.js";
+import type { Prepared } from "../pricing/price-request.js";
 import type { Approval } from "./approve.js";
-import { approve } from "./approve.js";
-import type { BatchOptions } from "./batch-report.js";
-import type { ClientCall, ClientContext } from "./context.js";
-import { orderStoreOf } from "./orders/order-store.js";
-import { bindBatch, recall, recallAfterFailure } from "./recall.js";
+import { approve, toApproval } from "./approve.js";
+import { bindBatch, historyOfBatch } from "./batch/batch-id.js";
+import type { BatchOptions } from "./batch/batch-report.js";
+import { checkRoom } from "./batch/check-room.js";
+import { reportSchema } from "./batch/resume.js";
+import type { SendOptions, Sent } from "./batch/send-all.js";
+import { sendAll } from "./batch/send-all.js";
+import { prepare } from "./prepare.js";
+import type { Item } from "./recall.js";
+import { recall } from "./recall.js";
+import { reportItem } from "./report-item.js";
 import type { ParsedRequest } from "./request.js";
 import {
   batchItemsSchema,
@@ -18,9 +32,7 @@ import {
   newRequestId,
   requestIdSchema,
 } from "./request.js";
-import { reportSchema } from "./resume.js";
-import type { SendOptions, Sent } from "./send-all.js";
-import { sendAll } from "./send-all.js";
+import { send } from "./send.js";
 import { withVerdict } from "./verdict.js";
 
 /** The id of a purchase. */
@@ -56,13 +68,31 @@ export async function purchase(
     // Hashing files takes no part of the start window.
     const startedAt = call.clock.now();
     const items = await recall(call, id, request, report);
-    const order = await approve(call, id, request, files, items);
-    order.approval.warnings.push(...unusedOptions(plan));
-    const inputs_hash = isBatch ? await bindBatch(call, id, items, request) : "";
-    const batch_id = isBatch ? id : undefined;
-    const sent = await sendAll(call, order, items, { startedAt, batch_id, ...options, ...plan });
-    const warnings = [order.approval, ...sent.results].flatMap((part) => part.warnings);
-    return { approval: { ...order.approval, warnings }, inputs_hash, ...sent };
+    const budgets = [...call.budgets, ...(request.budgets ?? [])];
+    const hasBudgets = budgets.length > 0;
+    if (hasBudgets) requireOrders(call, "budgets");
+
+    const prepared = items.some(needsPayload)
+      ? await prepare(call, request, hasBudgets)
+      : undefined;
+    const approval = prepared
+      ? approve(prepared, request, items, { now: call.clock.now(), hasBudgets })
+      : toApproval(null, null, []);
+    approval.warnings.push(...unusedOptions(plan));
+    const sender = { call, request, budgets, prepared, upload: createUploader(call, files) };
+    if (isBatch) await checkRoom(sender, items);
+    if (prepared) emitApproved(call, id, prepared);
+
+    const hashes = items.map(({ hash }) => hash);
+    const inputs_hash = isBatch ? await bindBatch(call, id, request, hashes) : "";
+    const itemOfWarning = prepared?.checked.itemOfWarning;
+    const reporting = { ...options, ...plan, approval, itemOfWarning };
+    const [only] = items as [Item];
+    const sent = isBatch
+      ? await sendAll(sender, items, { ...reporting, batch_id: id, startedAt })
+      : { results: [await reportItem(only, await send(sender, only), reporting)] };
+    const warnings = [approval, ...sent.results].flatMap((part) => part.warnings);
+    return { approval: { ...approval, warnings }, inputs_hash, ...sent };
   } catch (error) {
     throw await notSent(call, given, plan, error);
   }
@@ -81,15 +111,25 @@ export async function openPaidCall(
   }
 }
 
-export function purchaseIdOf({ journal }: ClientContext, given: unknown): PurchaseId {
+export function purchaseIdOf(context: ClientContext, given: unknown): PurchaseId {
   if (given !== undefined)
     return { id: parseArguments(requestIdSchema, given, "client_request_id"), isGenerated: false };
-  if (!journal || orderStoreOf({ journal })?.isInMemory)
-    return { id: newRequestId(), isGenerated: true };
+  if (!isDurable(context)) return { id: newRequestId(), isGenerated: true };
   throw invalid(
     "client_request_id",
     "Is required with a journal, since a generated id would die with its process.",
   );
+}
+
+/** An item that has a task, or recorded bytes to send again, needs no price or approval. */
+function needsPayload({ entry: { history } }: Item): boolean {
+  return !history.accepted && !recordedPayload(history);
+}
+
+function emitApproved(call: ClientCall, id: string, { checked, priced }: Prepared): void {
+  const { model, items } = checked;
+  const estimate = priced?.estimate.total ?? null;
+  emit(call, { type: "approved", client_request_id: id, model, items: items.length, estimate });
 }
 
 function unusedOptions({ isBatch, options }: PurchasePlan): string[] {
@@ -109,7 +149,9 @@ async function notSent(
   // If an item's id was given as a batch's, the error speaks for the item's own batch.
   const id = error.batch_id ?? plan.id;
   const batch = isBatch ? (batchItemsSchema.safeParse(given).data ?? { inputs: [] }) : undefined;
-  const history = await recallAfterFailure(call, id, batch, options?.resume);
+  const history = batch
+    ? await historyOfBatch(call, id, batch, options?.resume)
+    : await historyOfAll([new Entry(call, id)]);
   // The id was used for other inputs, whose items cannot all be listed.
   if (isBatch && error.code === "idempotency_conflict") history.isUnresolved = true;
   const ids = { client_request_id: id, batch_id: isBatch ? id : undefined };

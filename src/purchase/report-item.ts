@@ -1,13 +1,13 @@
 import { type EvoLinkError, messageOf } from "../core/errors.js";
 import { toMoney } from "../core/money.js";
 import { callBack } from "../http/call.js";
+import type { Entry } from "../ledger/entry.js";
+import { historyOf } from "../ledger/ledger.js";
 import type { Approval } from "./approve.js";
-import type { BatchItem, BatchOptions, Submission } from "./batch-report.js";
-import type { BookedOrder } from "./orders/order-book.js";
+import type { BatchItem, BatchOptions, Submission } from "./batch/batch-report.js";
 import type { Outcome } from "./outcome.js";
 import type { Item } from "./recall.js";
-import { summariseLogs } from "./recall.js";
-import type { Accepted } from "./record.js";
+import type { Accepted } from "./send.js";
 import { verdict, withVerdict } from "./verdict.js";
 
 /** What became of one item, as the calls that are built on `purchase` see it. */
@@ -16,7 +16,7 @@ export interface ItemResult {
   error?: EvoLinkError;
   /** Present if this call learned of the task by sending or recalling it. */
   submission?: Submission;
-  order?: BookedOrder;
+  entry: Entry;
   /** The warnings that concern this item alone. */
   warnings: string[];
   /** Those, and the approval's that concern this item or all of them. */
@@ -24,9 +24,12 @@ export interface ItemResult {
 }
 
 export interface ReportOptions extends Pick<BatchOptions, "onItem" | "onSubmit"> {
+  approval: Approval;
+  /** For a warning of the approval that concerns one input alone, that input's place. */
+  itemOfWarning: ReadonlyMap<string, number> | undefined;
   isGenerated: boolean;
   /** Absent for a single request. */
-  batch_id: string | undefined;
+  batch_id?: string;
   /** Called for each item, after the caller's own callbacks. */
   onResult?: (result: ItemResult) => void;
 }
@@ -35,23 +38,24 @@ export interface ReportOptions extends Pick<BatchOptions, "onItem" | "onSubmit">
 export async function reportItem(
   item: Item,
   outcome: Outcome<Accepted>,
-  approval: Approval,
   options: ReportOptions,
 ): Promise<ItemResult> {
-  const { warnings, id: client_request_id } = item.log;
+  const { entry } = item;
+  const { approval, itemOfWarning } = options;
+  const { warnings, id: client_request_id } = entry;
   const ids = {
     index: item.index,
     client_request_id,
     ...(item.isNamed && { request_hash: item.hash }),
   };
   const isOwn = (warning: string): boolean =>
-    !warning.startsWith("inputs[") || warning.startsWith(`inputs[${item.index}]`);
+    (itemOfWarning?.get(warning) ?? item.index) === item.index;
   const allWarnings = (): string[] => [...approval.warnings.filter(isOwn), ...warnings];
   const result: ItemResult = {
     report: { ...ids, state: "accepted" },
     warnings,
     allWarnings,
-    order: item.order,
+    entry,
   };
   const warn = (error: unknown): number => warnings.push(messageOf(error));
   if (outcome.type === "accepted") {
@@ -61,10 +65,10 @@ export async function reportItem(
     result.submission = { task_id, client_request_id, replayed, reserved, ...approval };
     await callBack("onSubmit", options.onSubmit, result.submission).catch(warn);
   } else {
-    const history = { ...(await summariseLogs([item.log])), isGenerated: options.isGenerated };
+    const history = { ...(await historyOf(entry)), isGenerated: options.isGenerated };
     const { task_id } = history;
     const { state } = verdict(outcome, history);
-    const [first] = item.history.open;
+    const [first] = entry.history.open;
     result.error = withVerdict(outcome, history, { client_request_id, batch_id: options.batch_id });
     result.report = task_id
       ? { ...ids, state, task_id, replayed: true }

@@ -2,16 +2,21 @@ import * as z from "zod/mini";
 import type { InputOf, ModelId } from "../catalog/input.js";
 import type { MediaType } from "../catalog/reference.js";
 import type { Budget } from "../core/amounts.js";
-import { text } from "../core/arguments.js";
-import { invalid } from "../core/errors.js";
+import { keyText, listOf, namedValues, text } from "../core/arguments.js";
+import { InvalidInputError, invalid } from "../core/errors.js";
 import { hashText, randomId } from "../core/hash.js";
 import { parseAmount } from "../core/money.js";
 import { publicUrlFault } from "../http/urls.js";
+import { budgetsSchema } from "../ledger/budget.js";
+import {
+  inputSchema,
+  inputsSchema,
+  MAX_BATCH_INPUTS,
+  type UsageHints,
+} from "../pricing/engine/checked-request.js";
 import type { PricingQuote } from "../pricing/engine/estimate.js";
-import { inputSchema, inputsSchema, type UsageHints } from "../pricing/engine/order.js";
 import { quoteSchema } from "../pricing/engine/quote.js";
 import { modelRequestShape } from "../pricing/pricing.js";
-import { budgetsSchema } from "./orders/budget.js";
 
 /** What every paid request has, besides its input. */
 export interface PaidRequest<M extends ModelId = ModelId> extends UsageHints {
@@ -62,7 +67,7 @@ export const requestIdSchema = z
   );
 
 /** The id of a request or of an item, which is longer by its own name. */
-export const storedIdSchema = text(1, 301);
+export const storedIdSchema = keyText(1, 301);
 
 function isCap(value: unknown): boolean {
   const amount = parseAmount(value);
@@ -79,11 +84,7 @@ const callbackUrl = z.string().check(
   z.refine((url) => !publicUrlFault(url), { error: ({ input }) => publicUrlFault(String(input)) }),
 );
 
-export const metadataSchema = z.optional(
-  z
-    .record(text(1, 64), text(0, 512))
-    .check(z.refine((entries) => Object.keys(entries).length <= 16, "At most 16 entries")),
-);
+export const metadataSchema = z.optional(namedValues(text(1, 64), text(0, 512), 16));
 
 const paidShape = {
   ...modelRequestShape,
@@ -97,14 +98,17 @@ const paidShape = {
 };
 
 export const generationSchema = z.strictObject({ ...paidShape, input: inputSchema });
-const itemIdsSchema = z.optional(z.array(requestIdSchema.check(z.maxLength(100))));
+const itemIdsSchema = z.optional(listOf(requestIdSchema.check(z.maxLength(100)), MAX_BATCH_INPUTS));
 export const batchSchema = z.strictObject({
   ...paidShape,
   inputs: inputsSchema,
   item_ids: itemIdsSchema,
 });
 /** As much of a batch as names its items. */
-export const batchItemsSchema = z.object({ inputs: z.array(z.unknown()), item_ids: itemIdsSchema });
+export const batchItemsSchema = z.object({
+  inputs: listOf(z.unknown(), MAX_BATCH_INPUTS),
+  item_ids: itemIdsSchema,
+});
 export type BatchItems = z.output<typeof batchItemsSchema>;
 
 export type ParsedRequest = Omit<z.output<typeof generationSchema>, "input"> &
@@ -142,4 +146,13 @@ export function checkItemIds({ inputs, item_ids }: ParsedRequest): void {
   const seen = new Set<string>();
   const twice = item_ids.findIndex((name) => seen.size === seen.add(name).size);
   if (twice >= 0) throw invalid(`item_ids[${twice}]`, `"${item_ids[twice]}" is there twice.`);
+}
+
+export function idReused(what: string): InvalidInputError {
+  const message = `Was already used for ${what}. Nothing was sent.`;
+  return new InvalidInputError([{ path: "client_request_id", message }], {
+    code: "idempotency_conflict",
+    next_step:
+      "Repeat the original request to collect it. Use a new client_request_id only for a new purchase.",
+  });
 }

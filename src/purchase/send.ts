@@ -1,104 +1,114 @@
+import type { Budget } from "../core/amounts.js";
 import { sleep, stopError, throwIfStopped } from "../core/deadline.js";
 import { EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import { emit } from "../core/events.js";
+import { sortedJson } from "../core/json.js";
+import { toMoney } from "../core/money.js";
+import type { Uploader } from "../files/input-files.js";
 import { accountOf } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
-import type { ApprovedOrder } from "./approve.js";
-import { recordedPayload } from "./approve.js";
+import type { ClientCall } from "../ledger/context.js";
+import type { AttemptOutcome, Entry } from "../ledger/entry.js";
+import { budgetExceeded, makeRoom } from "../ledger/make-room.js";
+import type { Acceptance, Approved, Payload } from "../ledger/records.js";
+import { recordedPayload } from "../ledger/request-log.js";
+import { checkResend } from "../ledger/resend.js";
 import { backoffOf } from "./backoff.js";
-import type { BatchControl } from "./batch-control.js";
-import type { ClientCall } from "./context.js";
-import { outwaitAttempt, withHeartbeat } from "./journal/heartbeat.js";
-import { reconcileOrder, takeHold } from "./orders/holds.js";
-import { orderBookOf } from "./orders/order-book.js";
+import type { BatchControl } from "./batch/batch-control.js";
 import type { Outcome } from "./outcome.js";
-import { sendWithRetries } from "./outcome.js";
-import type { Payload } from "./post.js";
+import { isReplayed, sendWithRetries } from "./outcome.js";
+import type { Receipt } from "./post.js";
 import { post } from "./post.js";
+import type { PreparedPurchase } from "./prepare.js";
+import { approvedPrice } from "./prepare.js";
 import type { Item } from "./recall.js";
-import { readHistory } from "./recall.js";
-import type { Accepted } from "./record.js";
-import { recordAcceptance, recordOutcome } from "./record.js";
-import { checkResend, isTooOld, startTime } from "./resend.js";
+import { recallAgain } from "./recall.js";
+import type { ParsedRequest } from "./request.js";
 
-/** What the items of one purchase are sent with. */
-export interface Sender extends ApprovedOrder {
+/** A request that may be sent, and all that sending its items needs. */
+export interface Sender {
   call: ClientCall;
-  /** Absent for a single request. */
-  batch?: BatchControl;
+  request: ParsedRequest;
+  /** The client's and the request's. */
+  budgets: Budget[];
+  /** Absent if every item has a task or a recorded payload. */
+  prepared: PreparedPurchase | undefined;
+  upload: Uploader;
 }
+
+export type Accepted = Receipt & { approved: Approved };
 
 /** How long a single request waits for its turn while the client backs off. */
 const LONGEST_BACKOFF_MS = 180_000;
+/** How often a request may lose its claim to another worker, or its room in a budget. */
 const MOST_CLAIMS = 16;
 
 /** Gets one request accepted, at most once. It does not throw. */
-export async function send(sender: Sender, item: Item): Promise<Outcome<Accepted>> {
-  const { call, batch, payloadOf } = sender;
-  if (item.history.accepted) return recordAcceptance(call, item, item.history.accepted, true);
+export async function send(
+  sender: Sender,
+  item: Item,
+  batch?: BatchControl,
+): Promise<Outcome<Accepted>> {
+  const { call } = sender;
+  const { entry } = item;
+  if (entry.history.accepted) return replay(call, entry, entry.history.accepted);
   let payload: Payload;
   try {
-    // Approval is skipped only when every item has a task or a recorded payload.
-    payload = recordedPayload(item.history) ?? ((await payloadOf?.(item)) as Payload);
+    payload = recordedPayload(entry.history) ?? (await toPayload(sender, item));
   } catch (error) {
     return { type: "not_sent", error: toEvoLinkError(error) };
   }
-  const retries = batch && call.maxRetries > 0 ? batch.sitsOut : undefined;
   const outcome = await sendWithRetries(
     { ...call, ...batch?.starting },
-    () => sendOnce(sender, item, payload),
-    retries,
+    () => sendOnce(sender, item, payload, batch),
+    call.maxRetries > 0 ? batch?.waitsOut : undefined,
   );
-  // A hold may have been taken for an attempt that then could not be recorded.
-  const book = outcome.type !== "accepted" && outcome.type !== "unknown" && orderBookOf(call);
-  if (book && item.order) await reconcileOrder(call, book, item.order, 0).catch(() => undefined);
+  if (outcome.type !== "accepted" && outcome.type !== "unknown") await entry.releaseUnused();
   return outcome;
 }
 
-/** Records an attempt, sends it, and records its outcome. */
-async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outcome<Accepted>> {
-  const { call, batch, terms } = sender;
-  const { log, hash: request_hash } = item;
+/** Claims an attempt, sends it, and records its outcome. If it throws, it has sent nothing. */
+async function sendOnce(
+  { call, request, budgets }: Sender,
+  item: Item,
+  own: Payload,
+  batch: BatchControl | undefined,
+): Promise<Outcome<Accepted>> {
+  const { entry } = item;
   const key = await requireKey(call);
   const account = accountOf(call, key);
-  const backoff = backoffOf(call, key);
-  const book = orderBookOf(call);
+  const terms = { request_hash: item.hash, account, budgets, metadata: request.metadata };
+  const backoff = backoffOf(call, key, request.model);
 
   for (let claims = 0; claims < MOST_CLAIMS; claims++) {
-    await awaitRivals(call, item, account);
-    const { accepted, open, next: number } = item.history;
-    if (accepted) return recordAcceptance(call, item, accepted, true);
+    if (claims > 0) await recallAgain(item);
+    if (!(await entry.waitForRival())) continue;
+    if (entry.history.accepted) return replay(call, entry, entry.history.accepted);
     const patience = Math.min(call.clock.now() + LONGEST_BACKOFF_MS, call.endsAt);
     await backoff.turn(batch?.starting ?? call, batch?.windowEndsAt ?? patience);
     if (batch) await batch.checkStart(item);
-    for (const earlier of open) checkResend(call, earlier, account);
+    for (const earlier of entry.history.open) checkResend(call, earlier, account);
     throwIfStopped(call.signal);
 
-    const { type, body, approved } = recordedPayload(item.history) ?? own;
-    if (book) await takeHold(call, book, item, { type, body, approved }, terms);
-    const attempt = {
-      version: 1,
-      request_hash,
-      account,
-      type,
-      body,
-      approved,
-      metadata: terms.metadata,
-      ...startTime(call),
-    } as const;
-    if (await log.add(`attempt/${number}`, attempt)) {
-      const posting = batch?.posting ?? call;
+    const payload = recordedPayload(entry.history) ?? own;
+    const claim = await entry.claim(payload, terms);
+    if (claim.type === "claimed") {
       const outcome = call.signal.aborted
         ? ({ type: "not_sent", error: stopError(call.signal) } as const)
-        : await withHeartbeat(call, log, number, () => post(posting, log.id, key, attempt));
+        : await entry.whileSending(() => post(batch?.posting ?? call, entry.id, key, payload));
       backoff.observe(
         "error" in outcome ? outcome.error : undefined,
-        attempt.started_at,
+        claim.attempt.started_at,
         call.clock.now(),
       );
-      return recordOutcome(call, item, { number, ...attempt }, outcome);
+      await entry.record(toAttemptOutcome(outcome));
+      if (outcome.type !== "accepted") return outcome;
+      return announce(call, entry, { ...outcome.value, approved: payload.approved });
     }
-    await sleep(20, call);
-    item.history = await readHistory(item);
+    if (claim.type === "over_budget") {
+      const [shortage] = await makeRoom(call, budgets, claim.needed_uc);
+      if (shortage) throw budgetExceeded(shortage, claim.needed_uc);
+    } else await sleep(20, call);
   }
   throw new EvoLinkError(`The journal refused ${MOST_CLAIMS} claims on this request in a row.`, {
     code: "journal_unavailable",
@@ -106,14 +116,40 @@ async function sendOnce(sender: Sender, item: Item, own: Payload): Promise<Outco
   });
 }
 
-/** Nobody sends while another worker's attempt is alive. */
-async function awaitRivals(call: ClientCall, item: Item, account: string): Promise<void> {
-  for (;;) {
-    const { open, next } = item.history;
-    const latest = open.at(-1);
-    if (latest?.number !== next - 1 || latest.version !== 1 || latest.isOwn) return;
-    if (isTooOld(call, latest)) return checkResend(call, latest, account);
-    if (await outwaitAttempt(call, item.log, latest)) return;
-    item.history = await readHistory(item);
-  }
+/** Uploads an item's files, and gives what to send. */
+async function toPayload(
+  { request, upload, ...sender }: Sender,
+  { index }: Item,
+): Promise<Payload> {
+  const prepared = sender.prepared as PreparedPurchase;
+  const { model, items } = prepared.checked;
+  const input = await upload(items[index]?.input ?? {});
+  return {
+    type: prepared.type,
+    body: sortedJson({ ...input, model, callback_url: request.callback_url }),
+    approved: approvedPrice(prepared, index),
+  };
+}
+
+function toAttemptOutcome(outcome: Outcome<Receipt>): AttemptOutcome {
+  if (outcome.type === "accepted") return { type: "accepted", ...outcome.value };
+  if (outcome.type === "unknown") return { type: "unknown" };
+  return { type: "refused", replayed: isReplayed(outcome.error) };
+}
+
+/** The task of an earlier call, with no request. */
+async function replay(
+  call: ClientCall,
+  entry: Entry,
+  accepted: Acceptance,
+): Promise<Outcome<Accepted>> {
+  await entry.accept(accepted);
+  return announce(call, entry, { ...accepted, replayed: true });
+}
+
+function announce(call: ClientCall, { id }: Entry, value: Accepted): Outcome<Accepted> {
+  const { task_id, replayed, reserved_uc } = value;
+  const reserved = reserved_uc === null ? null : toMoney(reserved_uc);
+  emit(call, { type: "accepted", client_request_id: id, task_id, replayed, reserved });
+  return { type: "accepted", value };
 }

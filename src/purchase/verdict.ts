@@ -2,6 +2,8 @@ import { isTransient } from "../core/error-codes.js";
 import type { Charge, ErrorFields, RetryAdvice } from "../core/errors.js";
 import { ApiError, type EvoLinkError, OutcomeUnknownError, withFields } from "../core/errors.js";
 import { meaningOf } from "../http/codes.js";
+import type { IdHistory } from "../ledger/ledger.js";
+import { RECONCILE } from "../ledger/resend.js";
 import type { Failure } from "./outcome.js";
 import { isReplayed } from "./outcome.js";
 
@@ -15,22 +17,6 @@ export interface Verdict {
 
 /** A failure, or an error that came after the request was accepted. */
 export type Ending = Failure | { type: "accepted"; error: EvoLinkError };
-
-/** What a verdict needs to know of an id. */
-export interface IdHistory {
-  /** The task of an accepted attempt. */
-  task_id?: string;
-  /** An attempt may have made a task, or the journal cannot tell. */
-  isUnresolved?: boolean;
-  /** The SDK made the id, so the same call, unchanged, would be a new purchase. */
-  isGenerated?: boolean;
-}
-
-export const RECONCILE =
-  "Look for the task in tasks.list, then record what you find with tasks.resolve. Do not send it under a new id before that.";
-
-const RESEND =
-  "A task may exist. Call again with the same client_request_id and input, within 23 hours.";
 
 const NOT_SAFE_TO_RESEND =
   /^(idempotency_conflict|resend_window_expired|credential_changed|journal_damaged)$/;
@@ -63,12 +49,7 @@ export function withVerdict(
     fields.charge === "possible" &&
     ending.type !== "not_sent" &&
     !NOT_SAFE_TO_RESEND.test(error.code);
-  const advice = fields.retry === "same_id" ? RESEND : RECONCILE;
-  const next_step = forBatch(
-    ids.next_step ?? (mayHaveMadeTask ? advice : error.next_step),
-    ids.batch_id,
-    fields.retry,
-  );
+  const next_step = nextStep(ids, fields.retry, mayHaveMadeTask ? undefined : error.next_step);
   const known = { ...fields, task_id: history.task_id, ...ids, next_step };
   if (!mayHaveMadeTask || error.code === "aborted") return withFields(error, known);
   return new OutcomeUnknownError(
@@ -82,12 +63,18 @@ export function withVerdict(
   );
 }
 
-/** An item has an id of its own, but a batch that is called again under that id is a new batch. */
-function forBatch(advice: string, batchId: string | undefined, retry: RetryAdvice): string {
-  if (batchId === undefined || retry !== "same_id") return advice;
-  const id = `client_request_id ${JSON.stringify(batchId)}`;
-  const named = advice.replace("the same client_request_id", `the batch's ${id}`);
-  return named === advice ? `${advice} The batch has the ${id}.` : named;
+/** An item has an id of its own, but a batch is called again under the batch's id. */
+function nextStep(
+  { next_step, batch_id }: Partial<ErrorFields>,
+  retry: RetryAdvice,
+  ownStep: string | undefined,
+): string {
+  const step = next_step ?? ownStep;
+  if (retry !== "same_id") return step ?? RECONCILE;
+  const named = `client_request_id ${JSON.stringify(batch_id)}`;
+  if (step) return batch_id === undefined ? step : `${step} The batch has the ${named}.`;
+  const id = batch_id === undefined ? "the same client_request_id" : `the batch's ${named}`;
+  return `A task may exist. Call again with ${id} and input, within 23 hours.`;
 }
 
 function chargeOf({ type }: Ending, { task_id, isUnresolved }: IdHistory): Charge {

@@ -10,12 +10,13 @@ import {
   withFields,
 } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
-import type { Order } from "../orders/order.js";
+import type { Order } from "../ledger/order.js";
 import { isRateLimit } from "../purchase/backoff.js";
-import type { Submission } from "../purchase/batch-report.js";
+import type { Submission } from "../purchase/batch/batch-report.js";
 import { isReplayed } from "../purchase/outcome.js";
 import type { GenerationRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
+import { wasCharged } from "../service/task.js";
 import type { Resolution } from "../tasks/resolve.js";
 import type { PurchasedTask } from "../tasks/run.js";
 import { TaskFailedError } from "../tasks/task-errors.js";
@@ -275,6 +276,7 @@ function costNothing(error: EvoLinkError): boolean {
   if (error instanceof TaskFailedError)
     return (
       error.task.status === "failed" &&
+      !wasCharged(error.task) &&
       !/content|moderation|sensitive|policy|safety/.test(error.code)
     );
   if (!(error instanceof ApiError) || error.charge !== "none") return false;

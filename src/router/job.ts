@@ -2,8 +2,8 @@ import * as z from "zod/mini";
 import { isGiven } from "../catalog/input-rules.js";
 import type { MediaInput } from "../catalog/inputs.generated.js";
 import { modelNameSchema } from "../catalog/resolve-model.js";
-import { integer, parseArguments, text } from "../core/arguments.js";
-import { inputSchema } from "../pricing/engine/order.js";
+import { integer, listOf, parseArguments, text } from "../core/arguments.js";
+import { inputSchema } from "../pricing/engine/checked-request.js";
 import type { PaidRequest } from "../purchase/request.js";
 import { generationSchema, requestIdSchema } from "../purchase/request.js";
 
@@ -72,7 +72,7 @@ const file = z.custom(
   (value) => Boolean(value) && !Array.isArray(value),
   "Must be a link, a Blob or bytes",
 );
-const files = z.optional(z.array(file));
+const files = z.optional(listOf(file, 1000));
 
 const common = {
   prompt: z.optional(z.string()),
@@ -107,7 +107,7 @@ const choice = z.union([
 const jobSchema = z.strictObject({
   type: z.enum(["video", "image"]),
   input: inputSchema,
-  models: z.optional(z.array(choice).check(z.minLength(1), z.maxLength(200))),
+  models: z.optional(listOf(choice, 200).check(z.minLength(1))),
   fit: z._default(z.enum(["exact", "at_least"]), "exact"),
   max_attempts: z._default(integer(1, 20), 3),
   // Leaves room for the number of an attempt.

@@ -3,9 +3,10 @@
  *
  * @module evolink-sdk/sql
  */
+
+export type { SqlQuery } from "./run.js";
 export {
   type SqlJournal,
   type SqlJournalOptions,
-  type SqlQuery,
   sqlJournal,
 } from "./sql-journal.js";

@@ -49,42 +49,74 @@ function trigger(dialect: Dialect, event: "insert" | "update"): string[] {
     ];
   const body = afterWrite((json) => `json_each_text(${json}::json)`, event === "update");
   return [
-    `CREATE FUNCTION ${name}() RETURNS trigger LANGUAGE plpgsql AS $body$ BEGIN ${body} RETURN NULL; END $body$`,
+    `CREATE OR REPLACE FUNCTION ${name}() RETURNS trigger LANGUAGE plpgsql AS $body$ BEGIN ${body} RETURN NULL; END $body$`,
+    `DROP TRIGGER IF EXISTS ${name} ON evolink_orders`,
     `CREATE TRIGGER ${when} EXECUTE FUNCTION ${name}()`,
   ];
 }
 
-/** The statements of each version, from 1. A released one never changes. */
-const MIGRATIONS: ((dialect: Dialect) => string[])[] = [
-  (dialect) => [...TABLES, ...trigger(dialect, "insert"), ...trigger(dialect, "update")],
-];
+const VERSION = 1;
+const NAMES = ["entries", "orders", "tags", "budgets", "migrations"].map(
+  (name) => `'evolink_${name}'`,
+);
 
-/** On PostgreSQL a step is one statement under a lock. On SQLite each statement can be repeated. */
+/** How many of the tables exist. */
+const COUNT_TABLES = {
+  postgres: `SELECT COUNT(to_regclass(name)) AS count FROM unnest(ARRAY[${NAMES}]) AS name`,
+  sqlite: `SELECT COUNT(*) AS count FROM sqlite_master WHERE type = 'table' AND name IN (${NAMES})`,
+};
+
+/** Some hosts open every new table to their public roles. Only a table's owner can close it again. */
+const REVOKE = `DECLARE leak record; BEGIN FOR leak IN
+    SELECT DISTINCT c.oid::regclass AS name, COALESCE(quote_ident(r.rolname), 'PUBLIC') AS role
+    FROM pg_class c CROSS JOIN aclexplode(c.relacl) acl LEFT JOIN pg_roles r ON r.oid = acl.grantee
+    WHERE c.oid IN (SELECT to_regclass(name) FROM unnest(ARRAY[${NAMES}]) AS name)
+      AND pg_has_role(c.relowner, 'USAGE') AND acl.grantee <> c.relowner
+      AND (acl.grantee = 0 OR r.rolname IN ('anon', 'authenticated'))
+  LOOP EXECUTE format('REVOKE ALL ON %s FROM %s CASCADE', leak.name, leak.role); END LOOP; END`;
+
+/** Every statement can be repeated. On PostgreSQL they run as one, under a lock. */
 export async function migrate(
   dialect: Dialect,
   run: (sql: string) => Promise<JsonObject[]>,
 ): Promise<void> {
-  const locked = (sql: string): string =>
-    `DO $step$ BEGIN PERFORM pg_advisory_xact_lock(7301946582); ${sql}; END $step$`;
-  await run(dialect === "postgres" ? locked(VERSIONS) : VERSIONS);
-  const [row] = await run("SELECT MAX(version) AS version FROM evolink_migrations");
-  const current = Number(row?.version ?? 0);
-  if (current > MIGRATIONS.length)
-    throw new EvoLinkError(
-      `The journal's tables are of version ${current}, which is newer than this SDK.`,
-      {
-        code: "journal_damaged",
-        next_step: "Upgrade evolink-sdk.",
-      },
-    );
-  for (const [index, statementsFor] of MIGRATIONS.entries()) {
-    if (index < current) continue;
-    const version = index + 1;
-    const statements = [
-      ...statementsFor(dialect),
-      `INSERT INTO evolink_migrations VALUES (${version}) ON CONFLICT DO NOTHING`,
-    ];
-    const once = `IF NOT EXISTS (SELECT FROM evolink_migrations WHERE version = ${version}) THEN ${statements.join(";\n")}; END IF`;
-    for (const sql of dialect === "postgres" ? [locked(once)] : statements) await run(sql);
+  const statements = (await isCurrent(dialect, run))
+    ? []
+    : [
+        VERSIONS,
+        ...TABLES,
+        ...trigger(dialect, "insert"),
+        ...trigger(dialect, "update"),
+        `INSERT INTO evolink_migrations VALUES (${VERSION}) ON CONFLICT DO NOTHING`,
+      ];
+  if (dialect === "sqlite") {
+    for (const sql of statements) await run(sql);
+    return;
   }
+  const isDone = `(${COUNT_TABLES.postgres}) = ${NAMES.length}`;
+  // Another worker may have done it meanwhile, and may be buying by now.
+  const create =
+    statements.length > 0 ? `IF NOT ${isDone} THEN ${statements.join(";\n")}; END IF;` : "";
+  await run(
+    `DO $step$ BEGIN PERFORM pg_advisory_xact_lock(7301946582); ${create} ${REVOKE}; END $step$`,
+  );
+}
+
+/** It only reads, so that a role without CREATE can start on current tables. */
+async function isCurrent(
+  dialect: Dialect,
+  run: (sql: string) => Promise<JsonObject[]>,
+): Promise<boolean> {
+  const [tables] = await run(COUNT_TABLES[dialect]);
+  if (Number(tables?.count) < NAMES.length) return false;
+  const [row] = await run("SELECT MAX(version) AS version FROM evolink_migrations");
+  const version = Number(row?.version ?? 0);
+  if (version <= VERSION) return version === VERSION;
+  throw new EvoLinkError(
+    `The journal's tables are of version ${version}, which is newer than this SDK.`,
+    {
+      code: "journal_damaged",
+      next_step: "Upgrade evolink-sdk.",
+    },
+  );
 }

@@ -1,18 +1,14 @@
 import * as z from "zod/mini";
 import { parseArguments, withMethods } from "../core/arguments.js";
-import { EvoLinkError, messageOf } from "../core/errors.js";
+import { messageOf } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import { callback } from "../http/call.js";
-import type { Journal } from "../purchase/journal/journal.js";
-import type { OrderJournal, OrderStore, StoredOrder } from "../purchase/orders/order-store.js";
+import type { Journal } from "../ledger/journal.js";
+import type { OrderJournal, OrderStore, StoredOrder } from "../ledger/order-store.js";
 import { BUDGET_CHECK, migrate } from "./migrations.js";
-
-/** Runs one statement with bound parameters, and gives its rows as objects: none for one that returns none. */
-export type SqlQuery = (
-  sql: string,
-  params: (string | number)[],
-) => readonly unknown[] | PromiseLike<readonly unknown[]>;
+import type { Run, SqlQuery } from "./run.js";
+import { runnerFor } from "./run.js";
 
 /** How to reach the database. */
 export interface SqlJournalOptions {
@@ -37,8 +33,6 @@ export interface SqlJournal extends OrderJournal {
   migrate(): Promise<void>;
 }
 
-type Run = (sql: string, params?: (string | number)[]) => Promise<JsonObject[]>;
-
 const optionsSchema = z.strictObject({
   dialect: z.enum(["postgres", "sqlite"]),
   query: callback.def.innerType,
@@ -60,7 +54,7 @@ const optionsSchema = z.strictObject({
 export function sqlJournal(options: SqlJournalOptions): SqlJournal {
   parseArguments(optionsSchema, options);
   const { dialect, previous } = options;
-  const run = runnerFor(options);
+  const run = runnerFor(dialect, options.query);
   const insert = "INSERT INTO evolink_entries (id, name, value) VALUES (?, ?, ?) ON CONFLICT (id)";
   return {
     migrate: () => migrate(dialect, run),
@@ -78,29 +72,6 @@ export function sqlJournal(options: SqlJournalOptions): SqlJournal {
       typeof (await previous?.get(key)) !== "string" &&
       (await run(`${insert} DO NOTHING RETURNING id`, [hashText(key), key, value])).length > 0,
     orderStore: orderStoreOn(run),
-  };
-}
-
-function runnerFor({ dialect, query }: SqlJournalOptions): Run {
-  return async (sql, params = []) => {
-    let count = 0;
-    const text = dialect === "postgres" ? sql.replaceAll("?", () => `$${++count}`) : sql;
-    try {
-      const rows = await query(text, params);
-      if (Array.isArray(rows)) return rows;
-      throw new Error("its query function must return an array of rows");
-    } catch (cause) {
-      // Some drivers keep the database's own words in the cause.
-      const reason = [cause, Object(cause).cause].filter(Boolean).map(messageOf).join(": ");
-      const hint = /no such table|does not exist/.test(reason)
-        ? ". Call journal.migrate() first"
-        : "";
-      throw new EvoLinkError(`${reason}${hint}`, {
-        code: "journal_unavailable",
-        next_step: "See the error's cause.",
-        cause,
-      });
-    }
   };
 }
 

@@ -4,12 +4,10 @@ import { integer, lenient, parseArguments, text } from "../core/arguments.js";
 import { toEvoLinkError } from "../core/errors.js";
 import { type CallOptions, openCall } from "../http/call.js";
 import { requestJson, withQuery } from "../http/request.js";
-import type { ClientCall, ClientContext } from "../purchase/context.js";
-import { withoutStoring } from "../purchase/context.js";
-import { orderStoreOf } from "../purchase/orders/order-store.js";
+import type { ClientCall, ClientContext } from "../ledger/context.js";
+import { Ledger } from "../ledger/ledger.js";
+import { type Task, toTask, wireTaskSchema } from "../service/task.js";
 import { readChunk } from "./read.js";
-import { settleTasks } from "./settle.js";
-import { type Task, toTask, wireTaskSchema } from "./task.js";
 import { type TimeInput, type TimeWindow, toWindow } from "./time.js";
 
 /** Which of the account's tasks to list, newest first. */
@@ -96,8 +94,7 @@ export async function readRows(
   const url = withQuery(`${call.baseUrl}/v1/tasks`, { page, page_size: size, status, type, model });
   const { data, total, page_size } = await requestJson(call, { url }, pageSchema);
   const listed = data ?? [];
-  const rows = await settleTasks(
-    call,
+  const rows = await new Ledger(call).settleAll(
     listed.flatMap((row) => (row ? toTask(row) : [])),
     "listed",
   );
@@ -171,9 +168,7 @@ async function fillDetails(
     )
     .map(({ id }) => id);
   if (ids.length === 0) return rows;
-  // Without orders to tell which tasks are this app's, the history of a whole account is not stored.
-  const reading = orderStoreOf(call) ? call : withoutStoring(call);
-  const found = await readChunk(reading, ids).catch((error: unknown) => {
+  const found = await readChunk(call, ids, "history").catch((error: unknown) => {
     if (toEvoLinkError(error).code === "aborted") throw error;
   });
   return rows.map((row): ListedTask => {

@@ -1,4 +1,4 @@
-import type { Task } from "./task.js";
+import type { Task } from "../service/task.js";
 
 /** A task being followed. */
 export interface Followed {

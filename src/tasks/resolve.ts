@@ -2,17 +2,16 @@ import * as z from "zod/mini";
 import { identify, readAliases } from "../catalog/resolve-model.js";
 import { parseArguments } from "../core/arguments.js";
 import { invalid, toEvoLinkError } from "../core/errors.js";
-import { recordedPayload } from "../purchase/approve.js";
-import type { ClientCall } from "../purchase/context.js";
-import { RequestLog } from "../purchase/journal/request-log.js";
-import { modelOf, reconcileOrder } from "../purchase/orders/holds.js";
-import { orderBookOf } from "../purchase/orders/order-book.js";
-import type { Payload } from "../purchase/post.js";
-import { summariseLogs } from "../purchase/recall.js";
+import type { ClientCall } from "../ledger/context.js";
+import { Entry } from "../ledger/entry.js";
+import { modelOf } from "../ledger/holds.js";
+import { historyOf } from "../ledger/ledger.js";
+import type { Acceptance, Payload } from "../ledger/records.js";
+import { recordedPayload } from "../ledger/request-log.js";
 import { storedIdSchema } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
+import type { Task } from "../service/task.js";
 import { readTask, taskIdSchema } from "./read.js";
-import type { Task } from "./task.js";
 
 /** The task that a request made, or that it made none, or that its id must never be sent again. */
 export type Resolution = { task_id: string } | { abandon: true } | { retire: true };
@@ -33,49 +32,50 @@ export async function resolveRequest(
 ): Promise<void> {
   const resolution = parseArguments(resolutionSchema, given, "resolution");
   if (!call.journal) throw invalid("journal", "tasks.resolve needs a client with a journal.");
-  const log = new RequestLog(call, parseArguments(storedIdSchema, id, "client_request_id"));
+  const entry = new Entry(call, parseArguments(storedIdSchema, id, "client_request_id"));
   try {
-    if ("retire" in resolution) await retire(log);
-    else await record(call, log, "task_id" in resolution ? resolution.task_id : undefined);
-    const book = orderBookOf(call);
-    const order = await book?.get(id);
-    if (book && order) await reconcileOrder(call, book, order, 0);
+    await entry.refresh();
+    if (entry.isForeign) throw nothingUnresolved();
+    if ("task_id" in resolution) await recordTask(call, entry, resolution.task_id);
+    else if ("abandon" in resolution) await abandon(entry);
+    else if (!(await entry.retire()))
+      throw invalid(
+        "client_request_id",
+        "Has a task, or an attempt that may make one.",
+        "idempotency_conflict",
+      );
   } catch (thrown) {
     const failure = { type: "not_sent", error: toEvoLinkError(thrown) } as const;
-    throw withVerdict(failure, await summariseLogs([log]), { client_request_id: id });
+    throw withVerdict(failure, await historyOf(entry), { client_request_id: id });
   }
 }
 
-async function record(
-  call: ClientCall,
-  log: RequestLog,
-  task_id: string | undefined,
-): Promise<void> {
-  const history = await log.read();
-  const { accepted, open, next } = history;
-  if (accepted && accepted.task_id === task_id) return;
-  if (accepted)
-    throw invalid("client_request_id", `Is already recorded as task ${accepted.task_id}.`);
-  if (!task_id && next > 0) return log.close(open, "abandoned");
-  if (!task_id || !open[0])
-    throw invalid("client_request_id", "The journal holds no unresolved request under this id.");
-
+async function recordTask(call: ClientCall, entry: Entry, task_id: string): Promise<void> {
+  const { accepted, open } = entry.history;
+  if (accepted?.task_id === task_id) return entry.mend();
+  if (accepted) throw alreadyRecorded(accepted);
+  if (!open[0]) throw nothingUnresolved();
   const task = await readTask(call, task_id);
-  await checkModel(call, task, recordedPayload(history));
+  await checkModel(call, task, recordedPayload(entry.history));
   const { request_hash, approved } = open[0];
   const reserved_uc = task.reserved?.uc ?? null;
-  await log.add("accepted", { version: 1, request_hash, task_id, reserved_uc, approved });
+  await entry.log.add("accepted", { version: 1, request_hash, task_id, reserved_uc, approved });
+  await (await entry.refresh()).mend();
 }
 
-/** It competes for the next attempt's number, so either it wins or a worker that sends does. */
-async function retire(log: RequestLog): Promise<void> {
-  const { accepted, open, next, isRetired } = await log.read();
-  if (isRetired || (!accepted && open.length === 0 && (await log.takeNumber(next, true)))) return;
-  throw invalid(
-    "client_request_id",
-    "Has a task, or an attempt that may make one.",
-    "idempotency_conflict",
-  );
+async function abandon(entry: Entry): Promise<void> {
+  const { accepted, open, next } = entry.history;
+  if (accepted) throw alreadyRecorded(accepted);
+  if (next === 0) throw nothingUnresolved();
+  await entry.close(open, "abandoned");
+}
+
+function alreadyRecorded({ task_id }: Acceptance): Error {
+  return invalid("client_request_id", `Is already recorded as task ${task_id}.`);
+}
+
+function nothingUnresolved(): Error {
+  return invalid("client_request_id", "The journal holds no unresolved request under this id.");
 }
 
 async function checkModel(call: ClientCall, task: Task, sent: Payload | undefined): Promise<void> {

@@ -1,11 +1,11 @@
+import type { ClientCall, ClientContext } from "../ledger/context.js";
+import type { Entry } from "../ledger/entry.js";
 import type {
   BatchOptions,
   BatchReport,
   Submission,
   SubmitOptions,
-} from "../purchase/batch-report.js";
-import type { ClientCall, ClientContext } from "../purchase/context.js";
-import type { BookedOrder } from "../purchase/orders/order-book.js";
+} from "../purchase/batch/batch-report.js";
 import type { PurchasePlan } from "../purchase/purchase.js";
 import { openPaidCall, purchase, purchaseIdOf } from "../purchase/purchase.js";
 import type { ItemResult } from "../purchase/report-item.js";
@@ -37,11 +37,11 @@ export async function submitOne(
   call: ClientCall,
   request: GenerationRequest,
   plan: PurchasePlan,
-): Promise<{ submission: Submission; order?: BookedOrder }> {
+): Promise<{ submission: Submission; entry: Entry }> {
   const { results, approval } = await purchase(call, request, plan);
-  const [{ submission, error, order }] = results as [ItemResult];
+  const [{ submission, error, entry }] = results as [ItemResult];
   if (!submission) throw error;
-  return { submission: { ...submission, ...approval }, order };
+  return { submission: { ...submission, ...approval }, entry };
 }
 
 /** If it throws, this call has sent nothing. */

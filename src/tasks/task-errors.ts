@@ -1,10 +1,11 @@
 import { EvoLinkError, messageOf } from "../core/errors.js";
-import type { Task } from "./task.js";
+import type { Task } from "../service/task.js";
+import { wasCharged } from "../service/task.js";
 
 const WORTH_REPEATING =
-  /^(generation_timeout|service_(error|unavailable)|resource_exhausted|quota_exceeded|channel_.*|upstream_error|rate_limited)$/;
+  /^(generation_timeout|service_(error|unavailable)|resource_exhausted|quota_exceeded|channel_.*|upstream_error|rate_limited|unknown_error|request_cancelled)$/;
 
-/** The task ended as `failed`, which costs nothing, or as `cancelled`. Its `code` is the task's own. */
+/** The task ended as `failed`, which as a rule costs nothing, or as `cancelled`. Its `code` is the task's own. */
 export class TaskFailedError extends EvoLinkError {
   /** Tells the classes apart, in JSON too. */
   override name = "TaskFailedError";
@@ -15,10 +16,10 @@ export class TaskFailedError extends EvoLinkError {
   ) {
     const cancelled = task.status === "cancelled";
     const code = task.error?.code ?? (cancelled ? "task_cancelled" : "task_failed");
-    const billing = cancelled ? "Check whether it was charged." : "A failed task is not charged.";
-    const advice = WORTH_REPEATING.test(code)
-      ? "Try again later"
-      : "Change the input and try again";
+    const advice =
+      cancelled || WORTH_REPEATING.test(code)
+        ? "Try again later"
+        : "Change the input and try again";
     super(
       `Task ${task.id} ${cancelled ? "was cancelled" : "failed"} (${code})${task.error?.message ? `: ${task.error.message}` : "."}`,
       {
@@ -27,10 +28,20 @@ export class TaskFailedError extends EvoLinkError {
         retry: "new_id",
         retryable: false,
         task_id: task.id,
-        next_step: `${billing} ${advice}, under a new client_request_id.`,
+        next_step: `${billingOf(task)} ${advice}, under a new client_request_id.`,
       },
     );
   }
+}
+
+function billingOf(task: Task): string {
+  if (wasCharged(task)) return "The service has charged for it.";
+  if (task.status === "cancelled") return "Check whether it was charged.";
+  if (task.error?.code === "request_cancelled")
+    return "It was cancelled at the service, through no fault of the input.";
+  if (task.error?.code === "unknown_error")
+    return "The service gave no reason. A failed task is not charged.";
+  return "A failed task is not charged.";
 }
 
 /** The wait ran out. The task goes on, and is charged when it completes. */

@@ -1,14 +1,15 @@
 import type { ModelId } from "../catalog/input.js";
 import { parseArguments } from "../core/arguments.js";
 import { type CallOptions, openCall, runCall } from "../http/call.js";
+import type { ClientContext } from "../ledger/context.js";
 import type {
   BatchOptions,
   BatchReport,
   Submission,
   SubmitOptions,
-} from "../purchase/batch-report.js";
-import type { ClientContext } from "../purchase/context.js";
+} from "../purchase/batch/batch-report.js";
 import type { BatchRequest, GenerationRequest } from "../purchase/request.js";
+import type { Task } from "../service/task.js";
 import { type CallbackSource, confirmCallback } from "./callback.js";
 import {
   iterateTasks,
@@ -25,7 +26,6 @@ import { type RunOptions, runGeneration } from "./run.js";
 import type { BatchResult, RunBatchOptions } from "./run-batch.js";
 import { runBatch } from "./run-batch.js";
 import { planBatch, planSingle, runPaidCall, submitBatch, submitOne } from "./submit.js";
-import type { Task } from "./task.js";
 import { waitForTask, watchTasks } from "./wait.js";
 import type { WaitOptions } from "./watcher.js";
 

@@ -8,18 +8,19 @@ import {
 } from "../core/deadline.js";
 import { isTransient } from "../core/error-codes.js";
 import { ApiError, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
+import { chunk } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import { callBack } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
 import { retryAfterMs } from "../http/retry.js";
-import type { ClientCall } from "../purchase/context.js";
-import { orderStoreOf } from "../purchase/orders/order-store.js";
+import type { ClientCall } from "../ledger/context.js";
+import { Ledger } from "../ledger/ledger.js";
+import { IDS_PER_REQUEST } from "../service/fetch-tasks.js";
+import type { Task } from "../service/task.js";
+import { hasEnded } from "../service/task.js";
 import type { Followed } from "./pacing.js";
 import { defaultEnd, lateness, nextPauseMs, observe } from "./pacing.js";
-import { chunk, readChunk, readTask } from "./read.js";
-import { emitEnded } from "./settle.js";
-import type { Task } from "./task.js";
-import { hasEnded } from "./task.js";
+import { readChunk, readTask } from "./read.js";
 import { WaitTimeoutError } from "./task-errors.js";
 
 /** How to wait. Without `timeoutMs`, a wait lasts 10 minutes for images and audio, and 30 for video. */
@@ -120,7 +121,9 @@ export class Watcher {
     if (call.clock.now() >= (this.#pausedUntil ?? 0)) this.#pausedUntil = undefined;
     const all = [...this.#watched.values()];
     if (all.length > 1) {
-      const omitted = await pLimit(4).map(chunk(all), (some) => this.#readTogether(call, some));
+      const omitted = await pLimit(4).map(chunk(all, IDS_PER_REQUEST), (some) =>
+        this.#readTogether(call, some),
+      );
       await pLimit(4).map(omitted.flat(), (watched) => this.#readAlone(call, watched));
       await this.#readOverdue(call);
     } else if (all[0]) await this.#readAlone(call, all[0]);
@@ -163,8 +166,7 @@ export class Watcher {
     if (!task) return;
     observe(watched, task);
     Object.assign(watched, { exists: true, failure: undefined, refusedSince: undefined });
-    // With orders, it is their settling that tells of an end.
-    if (hasEnded(task) && !orderStoreOf(call)) emitEnded(call, task, null);
+    if (hasEnded(task)) new Ledger(call).noteEnded(task);
     if (!hasEnded(task) && this.#watched.delete(watched.id)) this.#watched.set(watched.id, watched);
     await unlessStopped(callBack("onProgress", this.#options.onProgress, task), call.signal);
   }

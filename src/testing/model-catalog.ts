@@ -5,8 +5,8 @@ import { invalid } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import { isObject, type JsonObject, parseJson } from "../core/json.js";
 import { Exact } from "../core/money.js";
-import { estimateOrder } from "../pricing/engine/estimate-order.js";
-import { checkOrder, createOrder } from "../pricing/engine/order.js";
+import { checkItems, toCheckedRequest } from "../pricing/engine/checked-request.js";
+import { estimateItems } from "../pricing/engine/estimate-items.js";
 import { parsePricingRules } from "../pricing/engine/parse-rules.js";
 import type { PriceScope, PricingRule } from "../pricing/engine/rule.js";
 import { exampleRule, wireMoney } from "./example-rules.js";
@@ -98,14 +98,14 @@ export class ModelCatalog {
         },
       ]),
     );
-    const order = createOrder(
+    const order = toCheckedRequest(
       { id: rule.model_id, type: reference?.kind, reference },
       { input, measured },
     );
     // The lengths that were only assumed are no reason to refuse.
-    checkOrder({ ...order, jobs: order.jobs.map((job) => ({ ...job, measured: clips })) });
+    checkItems({ ...order, items: order.items.map((job) => ({ ...job, measured: clips })) });
     return (
-      estimateOrder(rule, order, { now: 0, scope }).estimate.pricing_quote?.total_uc ?? FALLBACK_UC
+      estimateItems(rule, order, { now: 0, scope }).estimate.pricing_quote?.total_uc ?? FALLBACK_UC
     );
   }
 

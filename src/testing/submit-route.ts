@@ -103,7 +103,7 @@ export function createSubmitRoute(
     }
     const refusal = limitReached(Number(uc));
     if (refusal) return refusal;
-    const job = taskStore.start(
+    const simulated = taskStore.start(
       { model: product.id, input: sent, idempotency_key },
       uc,
       product.type,
@@ -113,7 +113,9 @@ export function createSubmitRoute(
       return no(500, "internal_error", "Failed after the task was made.");
     return [
       200,
-      fault === "id_only" ? { id: job.entry.task_id } : taskStore.view(job, job.createdAt - 1),
+      fault === "id_only"
+        ? { id: simulated.entry.task_id }
+        : taskStore.view(simulated, simulated.createdAt - 1),
     ];
   }
 

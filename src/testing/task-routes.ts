@@ -2,7 +2,7 @@ import { type JsonObject, parseJson } from "../core/json.js";
 import { UC_PER } from "../core/money.js";
 import { type Exchange, HOUR_MS, json, refuse, type World } from "./exchange.js";
 import { SAMPLES } from "./media.js";
-import type { Job, TaskStore } from "./task-store.js";
+import type { SimulatedTask, TaskStore } from "./task-store.js";
 
 type Handler = (exchange: Exchange) => Response | Promise<Response>;
 
@@ -11,10 +11,10 @@ export function createTaskRoutes(
   world: World,
   taskStore: TaskStore,
 ): Record<"task" | "tasks" | "list" | "result" | "credits", Handler> {
-  const show = (job: Job, { fault }: Exchange): JsonObject => {
+  const show = (simulated: SimulatedTask, { fault }: Exchange): JsonObject => {
     const task = taskStore.view(
-      job,
-      world.quirks.batchReadRefreshes ? world.now() : job.refreshedAt,
+      simulated,
+      world.quirks.batchReadRefreshes ? world.now() : simulated.refreshedAt,
     );
     return fault === "unknown_status" ? { id: task.id, status: "reviewing" } : task;
   };
@@ -22,10 +22,10 @@ export function createTaskRoutes(
   function task(exchange: Exchange): Response {
     if (!exchange.parameter.startsWith("task-unified-"))
       return refuse(world, 400, "invalid_task_id", "That is not a task id.");
-    const job = taskStore.find(exchange.parameter);
-    if (!job) return refuse(world, 404, "task_not_found", "There is no such task.");
-    job.refreshedAt = world.now();
-    return json(show(job, exchange));
+    const simulated = taskStore.find(exchange.parameter);
+    if (!simulated) return refuse(world, 404, "task_not_found", "There is no such task.");
+    simulated.refreshedAt = world.now();
+    return json(show(simulated, exchange));
   }
 
   async function tasks(exchange: Exchange): Promise<Response> {
@@ -38,7 +38,7 @@ export function createTaskRoutes(
       data: ids
         .flatMap((id) => taskStore.find(id) ?? [])
         .reverse()
-        .map((job) => show(job, exchange)),
+        .map((simulated) => show(simulated, exchange)),
     });
   }
 
@@ -54,7 +54,7 @@ export function createTaskRoutes(
       );
     const rows = taskStore
       .newestFirst()
-      .map((job) => toRow(show(job, exchange)))
+      .map((simulated) => toRow(show(simulated, exchange)))
       .filter(matches);
     // As if a task had arrived since the page before.
     const shift = exchange.fault === "shift_rows" ? 1 : 0;
@@ -69,16 +69,19 @@ export function createTaskRoutes(
   }
 
   function result({ parameter }: Exchange): Response {
-    const job = taskStore.find(parameter);
-    if (!job || world.now() > job.endsAt + world.quirks.resultHours * HOUR_MS) {
+    const simulated = taskStore.find(parameter);
+    if (!simulated || world.now() > simulated.endsAt + world.quirks.resultHours * HOUR_MS) {
       return new Response("<html><body>Forbidden</body></html>", {
         status: 403,
         headers: { "content-type": "text/html" },
       });
     }
-    const bytes = SAMPLES[job.type].bytes();
+    const bytes = SAMPLES[simulated.type].bytes();
     return new Response(bytes, {
-      headers: { "content-type": SAMPLES[job.type].type, "content-length": `${bytes.length}` },
+      headers: {
+        "content-type": SAMPLES[simulated.type].type,
+        "content-length": `${bytes.length}`,
+      },
     });
   }
 

@@ -5,7 +5,7 @@ import { HOUR_MS, type World } from "./exchange.js";
 import { SAMPLES } from "./media.js";
 import type { LedgerEntry, TaskOutcome } from "./options.js";
 
-export interface Job {
+export interface SimulatedTask {
   entry: LedgerEntry;
   type: MediaType;
   outcome: TaskOutcome;
@@ -20,8 +20,8 @@ export interface Job {
 export class TaskStore {
   readonly ledger: LedgerEntry[] = [];
   readonly #world: World;
-  readonly #jobs = new Map<string, Job>();
-  readonly #running = new Set<Job>();
+  readonly #tasks = new Map<string, SimulatedTask>();
+  readonly #running = new Set<SimulatedTask>();
   readonly #spentByDay = new Map<number, number>();
   #nextEnd = Number.POSITIVE_INFINITY;
   spentUc = 0;
@@ -39,18 +39,18 @@ export class TaskStore {
   }
 
   start(
-    order: Pick<LedgerEntry, "model" | "input" | "idempotency_key">,
+    request: Pick<LedgerEntry, "model" | "input" | "idempotency_key">,
     uc: string,
     type: MediaType,
     linkOrigin: string,
-  ): Job {
+  ): SimulatedTask {
     const { settings, now } = this.#world;
     const createdAt = now();
     const task_id = `task-unified-${Math.floor(createdAt / 1000)}-${this.ledger.length.toString(36).padStart(8, "0")}`;
-    const entry: LedgerEntry = { task_id, ...order, state: "reserved", amount: toMoney(uc) };
+    const entry: LedgerEntry = { task_id, ...request, state: "reserved", amount: toMoney(uc) };
     const seconds =
       typeof settings.taskSeconds === "number" ? settings.taskSeconds : settings.taskSeconds(entry);
-    const job = {
+    const simulated = {
       entry,
       type,
       outcome: settings.outcome?.(entry) ?? "completed",
@@ -60,11 +60,11 @@ export class TaskStore {
       refreshedAt: createdAt - 1,
     };
     this.ledger.push(entry);
-    this.#jobs.set(task_id, job);
-    this.#running.add(job);
-    this.#nextEnd = Math.min(this.#nextEnd, job.endsAt);
-    this.#spend(job, Number(uc));
-    return job;
+    this.#tasks.set(task_id, simulated);
+    this.#running.add(simulated);
+    this.#nextEnd = Math.min(this.#nextEnd, simulated.endsAt);
+    this.#spend(simulated, Number(uc));
+    return simulated;
   }
 
   /** Charges or refunds every task whose time has come. */
@@ -72,38 +72,38 @@ export class TaskStore {
     const { now, quirks, settings } = this.#world;
     if (now() < this.#nextEnd) return;
     this.#nextEnd = Number.POSITIVE_INFINITY;
-    for (const job of this.#running) {
-      if (job.endsAt > now()) {
-        this.#nextEnd = Math.min(this.#nextEnd, job.endsAt);
+    for (const simulated of this.#running) {
+      if (simulated.endsAt > now()) {
+        this.#nextEnd = Math.min(this.#nextEnd, simulated.endsAt);
         continue;
       }
-      const { entry, outcome } = job;
-      this.#running.delete(job);
+      const { entry, outcome } = simulated;
+      this.#running.delete(simulated);
       entry.state =
         outcome === "failed" || (outcome === "cancelled" && !quirks.chargesCancelled)
           ? "refunded"
           : "charged";
-      if (entry.state === "refunded") this.#spend(job, -Number(entry.amount.uc));
+      if (entry.state === "refunded") this.#spend(simulated, -Number(entry.amount.uc));
       if (typeof entry.input.callback_url === "string")
-        settings.onCallback?.(entry.input.callback_url, this.view(job, now()));
+        settings.onCallback?.(entry.input.callback_url, this.view(simulated, now()));
     }
   }
 
-  find(id: string): Job | undefined {
-    const job = this.#jobs.get(id);
-    return job &&
-      this.#world.now() - job.createdAt < this.#world.quirks.taskRetentionHours * HOUR_MS
-      ? job
+  find(id: string): SimulatedTask | undefined {
+    const simulated = this.#tasks.get(id);
+    return simulated &&
+      this.#world.now() - simulated.createdAt < this.#world.quirks.taskRetentionHours * HOUR_MS
+      ? simulated
       : undefined;
   }
 
-  newestFirst(): Job[] {
-    return [...this.#jobs.keys()].flatMap((id) => this.find(id) ?? []).reverse();
+  newestFirst(): SimulatedTask[] {
+    return [...this.#tasks.keys()].flatMap((id) => this.find(id) ?? []).reverse();
   }
 
   /** The task object as it stood at a moment. */
-  view(job: Job, at: number): JsonObject {
-    const { entry, type, createdAt, endsAt } = job;
+  view(simulated: SimulatedTask, at: number): JsonObject {
+    const { entry, type, createdAt, endsAt } = simulated;
     const { billing, nullForAbsent } = this.#world.quirks;
     const credits = Number(entry.amount.credits);
     const task = {
@@ -129,7 +129,7 @@ export class TaskStore {
         ...absent,
         ...task,
         duration: Math.round((endsAt - createdAt) / 1000),
-        ...ending(job),
+        ...ending(simulated),
         ...(billing && { billing: { charge_status, reserved_credits: credits } }),
       };
     }
@@ -146,13 +146,13 @@ export class TaskStore {
     };
   }
 
-  #spend({ createdAt }: Job, uc: number): void {
+  #spend({ createdAt }: SimulatedTask, uc: number): void {
     this.spentUc += uc;
     this.#spentByDay.set(dayOf(createdAt), (this.#spentByDay.get(dayOf(createdAt)) ?? 0) + uc);
   }
 }
 
-function ending({ entry, type, outcome, linkOrigin }: Job): JsonObject {
+function ending({ entry, type, outcome, linkOrigin }: SimulatedTask): JsonObject {
   if (outcome === "cancelled") return { status: outcome, progress: 0 };
   if (outcome === "failed")
     return {

@@ -5,7 +5,12 @@ import { setTimer, systemClock } from "../core/clock.js";
 interface Timer {
   at: number;
   fire: () => void;
+  /** The real time before which no pause skips to it. */
+  notBefore: number;
 }
+
+/** The real time that a database or a `store` gets before its time limit can be skipped to. */
+const OUTSIDE_MS = 1000;
 
 /** Real time, plus every pause that has been skipped. */
 export class VirtualClock implements Required<Clock> {
@@ -38,7 +43,12 @@ export class VirtualClock implements Required<Clock> {
       this.#skipSoon();
     });
 
-  setTimer = (callback: () => void, ms: number): (() => void) => {
+  setTimer = (callback: () => void, ms: number): (() => void) => this.#start(callback, ms, 0);
+
+  setOutsideTimer = (callback: () => void, ms: number): (() => void) =>
+    this.#start(callback, ms, performance.now() + OUTSIDE_MS);
+
+  #start(callback: () => void, ms: number, notBefore: number): () => void {
     this.isInUse = true;
     const cancel = (): void => {
       this.#timers.delete(timer);
@@ -48,12 +58,12 @@ export class VirtualClock implements Required<Clock> {
       cancel();
       callback();
     };
-    const timer = { at: this.now() + ms, fire };
+    const timer = { at: this.now() + ms, fire, notBefore };
     const cancelReal = setTimer(systemClock, fire, ms);
     this.#timers.add(timer);
     this.#skipSoon();
     return cancel;
-  };
+  }
 
   advance(ms: number): void {
     this.#offset += ms;
@@ -68,10 +78,12 @@ export class VirtualClock implements Required<Clock> {
     this.#isSkipping = true;
     (globalThis.setImmediate ?? setTimeout)(() => {
       this.#isSkipping = false;
-      let next = Number.POSITIVE_INFINITY;
-      for (const { at } of this.#timers) next = Math.min(next, at);
-      if (this.#pauses === 0 || next === Number.POSITIVE_INFINITY) return;
-      if (!isUsingDisk()) this.advance(Math.max(0, next - this.now()));
+      let next: Timer | undefined;
+      for (const timer of this.#timers)
+        if (timer.at < (next?.at ?? Number.POSITIVE_INFINITY)) next = timer;
+      if (this.#pauses === 0 || !next) return;
+      if (!isUsingDisk() && performance.now() >= next.notBefore)
+        this.advance(Math.max(0, next.at - this.now()));
       this.#skipSoon();
     });
   }

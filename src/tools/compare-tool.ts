@@ -3,7 +3,7 @@ import { modelNameSchema } from "../catalog/resolve-model.js";
 import type { EvoLink } from "../client.js";
 import { integer } from "../core/arguments.js";
 import { formatUsd } from "../core/money.js";
-import { usageHintsShape } from "../pricing/engine/order.js";
+import { usageHintsShape } from "../pricing/engine/checked-request.js";
 import { createRouter } from "../router/create-router.js";
 import type { RouterJob } from "../router/job.js";
 import { REQUEST_HELP } from "./pricing-tools.js";

@@ -3,7 +3,7 @@ import type { EvoLink } from "../client.js";
 import type { Budget } from "../core/amounts.js";
 import { parseArguments } from "../core/arguments.js";
 import { callback } from "../http/call.js";
-import { budgetsSchema } from "../purchase/orders/budget.js";
+import { budgetsSchema } from "../ledger/budget.js";
 import { capSchema } from "../purchase/request.js";
 import { accountTools } from "./account-tools.js";
 import { compareTool } from "./compare-tool.js";

@@ -9,7 +9,7 @@ import { isObject } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import type { PricingQuote } from "../pricing/engine/estimate.js";
 import { quoteSchema } from "../pricing/engine/quote.js";
-import type { BatchReport, Submission } from "../purchase/batch-report.js";
+import type { BatchReport, Submission } from "../purchase/batch/batch-report.js";
 import type { BatchRequest } from "../purchase/request.js";
 import { KEY_FORMAT, newRequestId, type PaidRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";

@@ -3,6 +3,7 @@ import { memoryJournal } from "evolink-sdk";
 import { expect, test } from "vitest";
 import { fits } from "../support/order-contract.js";
 import { batchOf, failure, HOUR, IMAGE, prompts, virtualSetup } from "../support/setup.js";
+import { VERDICTS } from "./verdicts.js";
 
 const ORDER = { ...IMAGE, client_request_id: "order-42" };
 const CLIP = {
@@ -177,12 +178,8 @@ test.each(Object.keys(CASES))("%s", async (name) => {
   const given = CASES[name];
   const ending = typeof given === "function" ? given(context) : context.evolink.tasks.submit(given);
   const error = await ending.catch((thrown) => thrown.toJSON());
-  const { code, charge, retry, retryable, message, next_step, batch_id = "none" } = error;
-  expect(
-    [
-      `${error.name} ${code}; charge ${charge}; retry ${retry}; retryable ${retryable}; batch ${batch_id}`,
-      message,
-      next_step,
-    ].join("\n"),
-  ).toMatchSnapshot();
+  const [className, code, charge, retry, retryable, batch_id] = VERDICTS[name];
+  expect(error).toMatchObject({ name: className, code, charge, retryable });
+  expect({ retry: error.retry, batch_id: error.batch_id }).toEqual({ retry, batch_id });
+  expect(`${error.message}\n${error.next_step}`).toMatchSnapshot();
 });

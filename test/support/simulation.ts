@@ -1,12 +1,17 @@
 // One seeded round of purchases, each repeated as its errors advise, and then held against the sandbox's ledger.
+import { hash } from "node:crypto";
 import { createRouter } from "evolink-sdk/router";
-import { createWorld, MODELS, seeded } from "./world.js";
+import { checkBudget, checkEndings, checkOrders, checkSettled, listOrders } from "./audit.js";
+import { seeded } from "./clock.js";
+import { createWorld, MODELS } from "./world.js";
 
 const HOUR = 3_600_000;
-const [SINGLES, BATCHES, BATCH_SIZE, JOBS] = [70, 12, 10, 10];
+const BATCH_SIZE = 10;
+const KINDS = { single: 40, awaited: 26, contested: 4, batch: 12, routed: 10 };
 const MOST_CALLS = 12;
 
-export const PURCHASES_IN_A_ROUND = SINGLES + BATCHES * BATCH_SIZE + JOBS;
+export const PURCHASES_IN_A_ROUND =
+  Object.values(KINDS).reduce((sum, count) => sum + count) + KINDS.batch * (BATCH_SIZE - 1);
 
 const failure = (code) => new TypeError("fetch failed", { cause: { code } });
 
@@ -25,7 +30,7 @@ export const SABOTAGE = {
   },
   "false none": { fetch: (send) => send().catch(() => Promise.reject(failure("ECONNREFUSED"))) },
   "budget passed": {
-    store: (store) => ({
+    orderStore: (store) => ({
       ...Object.fromEntries(
         ["get", "find", "totals"].map((name) => [name, store[name].bind(store)]),
       ),
@@ -36,14 +41,18 @@ export const SABOTAGE = {
         }),
     }),
   },
+  "never ends": { store: () => Promise.reject(new Error("full")) },
 };
+
+const promptsOf = (kind, id) =>
+  kind === "batch" ? Array.from({ length: BATCH_SIZE }, (_, index) => `${id} ${index}`) : [id];
 
 export async function simulateRound(seed, tamper) {
   const random = seeded(seed);
   const realRandom = Math.random;
   Math.random = random;
   try {
-    return await new Round(random, tamper).run();
+    return await new Round().run(random, tamper);
   } finally {
     Math.random = realRandom;
   }
@@ -53,61 +62,82 @@ class Round {
   violations = [];
   counts = { calls: 0, crashes: 0, unresolved: 0, over_budget: 0, fallbacks: 0, tasks: 0 };
   endings = [];
+  /** The ids whose caller was told of their task, and so has no reason to call again. */
+  told = new Set();
 
-  constructor(random, tamper) {
+  async run(random, tamper) {
     this.hasJournal = random() < 0.8;
-    this.budget =
-      this.hasJournal && random() < 0.7
-        ? { id: "all", limit_usd: 1 + Math.floor(random() * 3) }
-        : undefined;
-    this.world = createWorld(random, {
+    this.ignoresKeys = this.hasJournal && random() < 0.2;
+    const limit_usd = random() < 0.7 ? 1 + Math.floor(random() * 3) : 1000;
+    this.budget = this.hasJournal ? { id: "all", limit_usd } : undefined;
+    this.world = await createWorld(random, {
       hasJournal: this.hasJournal,
+      ignoresKeys: this.ignoresKeys,
       budgets: this.budget && [this.budget],
       tamper,
+      violate: (...args) => this.violate(...args),
     });
-    this.steady = [this.world.startWorker(false), this.world.startWorker(false)];
-  }
-
-  async run() {
-    const { clock, sandbox } = this.world;
-    const start = (count, kind) =>
-      Array.from({ length: count }, (_, index) => this.purchase(kind, `${kind}-${index}`));
-    const buying = Promise.all([
-      ...start(SINGLES, "single"),
-      ...start(BATCHES, "batch"),
-      ...start(JOBS, "job"),
-    ]);
-    void this.disturb();
-    await clock.drive(buying);
-    await this.checkBudget();
-    for (const { prompt, ending } of this.endings) {
-      const charged = this.tasksOf(prompt);
-      if (charged.length > 1) this.violate("charged twice", prompt);
-      if (ending.charge === "possible") this.counts.unresolved++;
-      // A caller who is told of a task, or of none, must have been told the truth.
-      const named = sandbox.ledger.find(({ task_id }) => task_id === ending.task_id);
-      const isWrong = ending.task_id
-        ? named?.input.prompt !== prompt ||
-          (!ending.code && charged.some(({ task_id }) => task_id !== ending.task_id))
-        : false;
-      if (isWrong) this.violate("lost task", prompt);
+    const { clock, sandbox, startWorker, journal } = this.world;
+    this.steady = [startWorker({ hasStore: true }), startWorker({ hasStore: false })];
+    const buying = Object.entries(KINDS).flatMap(([kind, count]) =>
+      Array.from({ length: count }, (_, index) => this.purchase(kind, `${kind}-${index}`)),
+    );
+    await clock.drive(Promise.all([...buying, this.disturb()]));
+    await checkBudget(this);
+    checkEndings(this);
+    if (this.hasJournal) {
+      await checkOrders(this);
+      await clock.drive(this.recover());
+      await checkSettled(this);
     }
-    if (this.hasJournal) await clock.drive(this.checkOrders());
+    journal?.close?.();
     return {
       violations: this.violations,
       counts: { ...this.counts, tasks: sandbox.ledger.length },
     };
   }
 
+  /** The faults stop. A caller who was never told of a task repeats, and a worker syncs. */
+  async recover() {
+    const { clock, sandbox, weather } = this.world;
+    const { client } = this.steady[0];
+    weather.isCalm = true;
+    Object.assign(sandbox.settings, { unavailableModels: [], allowedModels: undefined });
+    await clock.sleep(200_000);
+    for (const worker of this.steady) await worker.client.orders.sync();
+    for (const { client_request_id, state } of await listOrders(this)) {
+      if (state !== "outcome_unknown" || this.told.has(client_request_id)) continue;
+      const [id] = client_request_id.split(".");
+      const [kind] = id.split("-");
+      await this[kind](client, id, promptsOf(kind, id), {}).catch(() => undefined);
+      await this.reconcile(client, client_request_id);
+      await clock.sleep(50);
+    }
+    for (let runs = 0; runs < 3; runs++) {
+      await clock.sleep(60_000);
+      await client.orders.sync();
+    }
+  }
+
+  /** What a person does where resending is no longer safe: looks for the task, and records it. */
+  async reconcile({ orders, tasks }, id) {
+    if ((await orders.get(id)).state !== "outcome_unknown") return;
+    const key = /^[\w.-]{16,96}$/.test(id) ? id : `id_${hash("sha256", id)}`;
+    const task = this.world.sandbox.ledger.findLast((entry) => entry.idempotency_key === key);
+    await tasks.resolve(id, task ? { task_id: task.task_id } : { abandon: true });
+  }
+
   /** Outages, changes of price and health, and jumps of the clock. */
   async disturb() {
-    const { chance, pick, clock, sandbox } = this.world;
+    const { chance, pick, clock, sandbox, weather } = this.world;
     for (let turn = 0; turn < 6; turn++) {
-      await clock.sleep(pick([500, 3000, 20_000]));
+      await clock.sleep(pick([1000, 5000, 20_000]) + pick([0, 100]));
       if (chance(0.2))
         sandbox.outage(pick([2000, 30_000]), {
           fault: pick(["server_error_before", "connection_refused", "drop_after"]),
         });
+      if (chance(0.4) && clock.now() > weather.databaseDownUntil + 5000)
+        weather.databaseDownUntil = clock.now() + 2000;
       // A price that rises after it was read can pass its hold, so under a budget prices only fall.
       if (chance(0.3))
         sandbox.settings.priceFactor = this.budget
@@ -124,17 +154,17 @@ class Round {
   async purchase(kind, id) {
     const { chance, pick, clock } = this.world;
     await clock.sleep(pick([0, 1000, 5000, 20_000]));
-    const hasRival = chance(0.15);
+    const hasRival = kind === "contested" || chance(0.15);
     await Promise.all((hasRival ? [1, 2] : [1]).map(() => this.persist(kind, id, hasRival)));
   }
 
   async persist(kind, id, hasRival) {
     const { chance, pick, clock, startWorker } = this.world;
-    const prompts =
-      kind === "batch" ? Array.from({ length: BATCH_SIZE }, (_, index) => `${id} ${index}`) : [id];
+    const prompts = promptsOf(kind, id);
+    const wasTold = prompts.map(() => false);
     let last = [];
     for (let calls = 0; calls < MOST_CALLS; calls++) {
-      const worker = chance(0.06) ? startWorker(true) : pick(this.steady);
+      const worker = chance(0.06) ? startWorker({ isMortal: true }) : pick(this.steady);
       const controller = new AbortController();
       if (chance(0.08)) clock.setTimer(() => controller.abort(), pick([0, 50, 600]));
       const before = prompts.map((prompt) => this.tasksOf(prompt).length);
@@ -145,22 +175,30 @@ class Round {
           prompts.map(() => (kind === "batch" ? { ...error, task_id: undefined } : error)),
       );
       const endings = await Promise.race([worker.death, calling]);
-      await this.checkBudget();
+      await checkBudget(this);
       if (endings === "crashed") {
         this.counts.crashes++;
         continue;
       }
       last = endings;
-      for (const [index, { charge, code }] of endings.entries()) {
+      for (const [index, { charge, code, task_id, client_request_id }] of endings.entries()) {
         // With a journal an error speaks for earlier calls too. A rival's task may be newer than the error.
         const now = this.tasksOf(prompts[index]).length;
         const hidden = (this.hasJournal ? before[index] : 0) + (hasRival ? 0 : now - before[index]);
         if (charge === "none" && now > 0 && hidden > 0)
           this.violate("false none", `${prompts[index]}: ${code}`);
         if (code === "budget_exceeded") this.counts.over_budget++;
+        if (wasTold[index] && !hasRival && now > before[index])
+          this.violate("charged twice", `${prompts[index]}, after it was told of its task`);
+        // A call that is aborted gives up on what it could not write, and says so.
+        if (!task_id || kind === "routed" || controller.signal.aborted) continue;
+        wasTold[index] = true;
+        this.told.add(client_request_id ?? id);
       }
-      if (!endings.some(({ retry, code }) => retry === "same_id" && code !== "budget_exceeded"))
-        break;
+      const isAdvised = endings.some(
+        ({ retry, code }) => retry === "same_id" && code !== "budget_exceeded",
+      );
+      if (!isAdvised && !chance(0.2)) break;
       await clock.sleep(this.hasJournal && chance(0.02) ? 25 * HOUR : 1000);
     }
     this.endings.push(...last.map((ending, index) => ({ prompt: prompts[index], ending })));
@@ -175,6 +213,21 @@ class Round {
     ];
   }
 
+  async awaited({ tasks }, client_request_id, [prompt], options) {
+    const request = { model: MODELS[0], input: { prompt }, client_request_id };
+    return [{ task_id: (await tasks.run(request, options)).id }];
+  }
+
+  /** One id, sent at once for a dear model on a large budget and for a cheap one on a small budget. */
+  async contested({ tasks }, client_request_id, [prompt], options) {
+    const [model, limit_usd] = this.world.pick([
+      [MODELS[3], 5],
+      [MODELS[0], 0.01],
+    ]);
+    const budgets = this.budget && [{ id: `${client_request_id} ${model}`, limit_usd }];
+    return [await tasks.submit({ model, input: { prompt }, client_request_id, budgets }, options)];
+  }
+
   async batch({ tasks }, client_request_id, prompts, options) {
     const inputs = prompts.map((prompt) => ({ prompt }));
     const { items } = await tasks.submitBatch(
@@ -184,7 +237,7 @@ class Round {
     return items.map((item) => item.error ?? item);
   }
 
-  async job(client, client_request_id, [prompt], options) {
+  async routed(client, client_request_id, [prompt], options) {
     const models = MODELS.filter(() => this.world.chance(0.85)).reverse();
     const job = {
       type: "image",
@@ -197,7 +250,7 @@ class Round {
     return [{ task_id: task.id }];
   }
 
-  /** The tasks for a prompt. A job may have several, so there only those count that are or will be charged. */
+  /** The tasks for a prompt. A routed one may have several, so there only those count that are or will be charged. */
   tasksOf(prompt) {
     const { ledger } = this.world.sandbox;
     this.byPrompt ??= new Map();
@@ -209,44 +262,8 @@ class Round {
       ]);
     }
     return (this.byPrompt.get(prompt) ?? []).filter(
-      ({ state }) => state !== "refunded" || !prompt.startsWith("job"),
+      ({ state }) => state !== "refunded" || !prompt.startsWith("routed"),
     );
-  }
-
-  async checkBudget() {
-    if (!this.budget) return;
-    const { sandbox } = this.world;
-    sandbox.advance(0);
-    const owed = sandbox.ledger.filter(({ state }) => state !== "refunded");
-    const { limit, held, spent } = await this.steady[0].client.budgets.status(this.budget);
-    const used = Number(held.uc) + Number(spent.uc);
-    const charged = owed.reduce(
-      (sum, { amount, state }) => sum + (state === "refunded" ? 0 : Number(amount.uc)),
-      0,
-    );
-    if (used > Number(limit.uc)) this.violate("budget passed", `${used} of ${limit.uc} UC`);
-    if (used < charged)
-      this.violate("budget passed", `${charged} UC are charged, and only ${used} counted`);
-  }
-
-  /** Every task is on an order, or its order still says that its outcome is unknown. */
-  async checkOrders() {
-    const { client } = this.steady[0];
-    const known = [];
-    for (let cursor = null, isFirst = true; cursor || isFirst; isFirst = false) {
-      const page = await client.orders.list({ limit: 200, cursor });
-      known.push(...page.orders);
-      cursor = page.next_cursor;
-    }
-    const recorded = new Set(known.map(({ task_id }) => task_id));
-    const unknown = known
-      .filter(({ state }) => state === "outcome_unknown")
-      .map(({ client_request_id }) =>
-        client_request_id.replace(/\.try\d+$/, "").replace(".0", " "),
-      );
-    for (const { task_id, input } of this.world.sandbox.ledger)
-      if (!recorded.has(task_id) && !unknown.includes(input.prompt))
-        this.violate("lost task", input.prompt);
   }
 
   violate(guarantee, detail) {

@@ -1,7 +1,9 @@
 // A sandbox under random faults, and workers that may die in it, on a clock that only its timers move.
 import { EvoLink, memoryJournal } from "evolink-sdk";
+import { sqlJournal } from "evolink-sdk/sql";
 import { createSandbox } from "evolink-sdk/testing";
-
+import initSqlJs from "sql.js";
+import { createClock } from "./clock.js";
 import { component, document, row } from "./rules.js";
 
 const FAULTS =
@@ -15,52 +17,31 @@ const RULES = document(
 /** A new promise each time, since a shared one would keep every dead worker in memory. */
 const never = () => new Promise(() => {});
 
-export function seeded(seed) {
-  let state = Math.imul(seed, 2_654_435_761);
-  return () => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    return state / 2 ** 32;
+/** More journal calls than any worker needs while the clock stands still. */
+const SPINNING = 30_000;
+const SQL = await initSqlJs();
+
+async function sqliteJournal() {
+  const database = new SQL.Database();
+  const journal = sqlJournal({ dialect: "sqlite", query: queryOn(database) });
+  await journal.migrate();
+  return { ...journal, close: () => database.close() };
+}
+
+function queryOn(database) {
+  return (sql, params) => {
+    const [{ columns, values } = { columns: [], values: [] }] = database.exec(sql, params);
+    return values.map((cells) => Object.fromEntries(columns.map((name, at) => [name, cells[at]])));
   };
 }
 
-function createClock() {
-  let now = Date.UTC(2026, 10, 1);
-  const timers = new Set();
-  const setTimer = (fire, ms) => {
-    const timer = { at: now + ms, fire };
-    timers.add(timer);
-    return () => timers.delete(timer);
-  };
-  const sleep = (ms) =>
-    new Promise((resolve) => {
-      setTimer(resolve, ms);
-    });
-  /** Runs the timers until `work` has ended. Those within 50 ms of each other fire together. */
-  async function drive(work) {
-    let isDone = false;
-    const result = work.finally(() => {
-      isDone = true;
-    });
-    for (await new Promise(setImmediate); !isDone; await new Promise(setImmediate)) {
-      let next = Number.POSITIVE_INFINITY;
-      for (const { at } of timers) next = Math.min(next, at);
-      if (next === Number.POSITIVE_INFINITY) throw new Error("Every worker is stuck.");
-      now = Math.max(now, Math.ceil(next / 50) * 50);
-      for (const timer of [...timers]) if (timer.at <= now && timers.delete(timer)) timer.fire();
-    }
-    return result;
-  }
-  const jump = (ms) => {
-    now += ms;
-  };
-  return { now: () => now, sleep, setTimer, drive, jump };
-}
-
-export function createWorld(random, { hasJournal, budgets, tamper }) {
+export async function createWorld(random, { hasJournal, ignoresKeys, budgets, tamper, violate }) {
   const chance = (share) => random() < share;
   const pick = (list) => list[Math.floor(random() * list.length)];
   const clock = createClock();
+  const weather = { isCalm: false, databaseDownUntil: 0 };
   const faults = ({ route }) => {
+    if (weather.isCalm) return undefined;
     if (route === "submit" && chance(0.01)) return "stored_server_error";
     return chance(route === "submit" ? 0.2 : 0.05) ? pick(FAULTS) : undefined;
   };
@@ -79,12 +60,36 @@ export function createWorld(random, { hasJournal, budgets, tamper }) {
     quirks: {
       storedServerError: pick(["replayed", "paid_outcome_unknown"]),
       accountPrices: chance(0.5),
+      batchReadRefreshes: chance(0.8),
+      resultHours: 1000,
+      ignoresKeys,
     },
   });
-  const journal = hasJournal ? memoryJournal() : undefined;
+  const journal = hasJournal ? await (chance(0.04) ? sqliteJournal() : memoryJournal()) : undefined;
+  const failureRate = pick([0, 0.005, 0.02]);
+
+  /** One of the app's own functions, which may fail before or after it takes effect, or stall. */
+  const unreliable =
+    (run, rate = failureRate) =>
+    async (...args) => {
+      if (weather.isCalm) return run(...args);
+      if (clock.now() < weather.databaseDownUntil) throw new Error("down");
+      const fault = chance(rate) && pick(["before", "before", "after", "after", "slow", "lost"]);
+      if (fault === "before") throw new Error("failed");
+      if (fault === "slow") await clock.sleep(pick([2000, 15_000, 90_000]));
+      const result = await run(...args);
+      if (fault === "after") throw new Error("failed afterwards");
+      return fault === "lost" ? never() : result;
+    };
+
+  const storedKeys = new Set();
+  const store = unreliable(({ key }) => {
+    storedKeys.add(key);
+    return `https://bucket.invalid/${key}`;
+  }, 0.2);
 
   /** A process that may die before or after any step that touches the world. The dead do nothing more. */
-  function startWorker(isMortal) {
+  function startWorker({ isMortal = false, hasStore = chance(0.5) } = {}) {
     const worker = { isAlive: true };
     const death = new Promise((resolve) => Object.assign(worker, { die: resolve }));
     const survives = () => {
@@ -100,8 +105,20 @@ export function createWorld(random, { hasJournal, budgets, tamper }) {
             return survives() ? result : never();
           }
         : run;
+    const calls = { at: 0, count: 0 };
+    const counted =
+      (run) =>
+      (...args) => {
+        if (calls.at !== clock.now()) Object.assign(calls, { at: clock.now(), count: 0 });
+        if (++calls.count < SPINNING) return run(...args);
+        violate("never ends", "a worker spins");
+        worker.die("crashed");
+        return never();
+      };
     const steps = (object, names) =>
-      Object.fromEntries(names.map((name) => [name, step((...args) => object[name](...args))]));
+      Object.fromEntries(
+        names.map((name) => [name, step(counted(unreliable((...args) => object[name](...args))))]),
+      );
     const fetch = step(async (request, init) => {
       const answer = await (tamper?.fetch ?? ((send) => send()))(
         () => sandbox.fetch(request, init),
@@ -110,15 +127,16 @@ export function createWorld(random, { hasJournal, budgets, tamper }) {
       if (init.method === "POST") await clock.sleep(pick([50, 50, 100, 3000]));
       return answer;
     });
-    const store = journal && (tamper?.store?.(journal.orderStore) ?? journal.orderStore);
+    const orderStore = journal && (tamper?.orderStore?.(journal.orderStore) ?? journal.orderStore);
     const skewMs = pick([0, 0, -60_000, 60_000]);
     const client = new EvoLink({
       apiKey: "sk-simulation",
       fetch,
       budgets,
+      store: hasStore ? step(tamper?.store ?? store) : undefined,
       journal: journal && {
         ...steps(journal, ["get", "set", "setIfAbsent"]),
-        orderStore: steps(store, ["get", "put", "find", "totals"]),
+        orderStore: steps(orderStore, ["get", "put", "find", "totals"]),
       },
       clock: {
         now: () => clock.now() + skewMs,
@@ -126,8 +144,11 @@ export function createWorld(random, { hasJournal, budgets, tamper }) {
         setTimer: (fire, ms) => clock.setTimer(() => worker.isAlive && fire(), ms),
       },
     });
-    return { client, death };
+    return { client, death, guard: (run) => step(unreliable(run)) };
   }
 
-  return { chance, pick, clock, sandbox, startWorker };
+  /** Reads the journal directly, where no fault reaches it. */
+  const auditor = new EvoLink({ apiKey: "sk-simulation", fetch: sandbox.fetch, journal, clock });
+
+  return { chance, pick, clock, sandbox, weather, journal, storedKeys, auditor, startWorker };
 }

@@ -2,8 +2,8 @@ import type { Decimal } from "decimal.js";
 import type { Finding } from "../../catalog/reference.js";
 import { Exact } from "../../core/money.js";
 import { plainText } from "./fraction.js";
-import type { Job } from "./job.js";
-import { links } from "./job.js";
+import type { InputItem } from "./item.js";
+import { links } from "./item.js";
 /** A reference video, or the audio of a model that is billed by it. */
 export interface Clip {
   link: string;
@@ -31,7 +31,7 @@ const BILLED_OF_EACH: [models: RegExp, seconds: number[]][] = [
   [/^happyhorse-.*-video-edit$/, [15]],
 ];
 
-export function clipsOf({ model, input, mediaSeconds, measured }: Job): Clip[] {
+export function clipsOf({ model, input, mediaSeconds, measured }: InputItem): Clip[] {
   const found = model.startsWith("omnihuman")
     ? links(input.audio_url)
     : links(input.video_urls, input.video_url, input.video);
@@ -45,30 +45,34 @@ export function clipsOf({ model, input, mediaSeconds, measured }: Job): Clip[] {
 }
 
 /** What a rule reads of the clips: the length of the first, and of all together. */
-export function clipSeconds(job: Job): { first?: string; total?: string; isMeasured: boolean } {
-  const clips = clipsOf(job);
+export function clipSeconds(item: InputItem): {
+  first?: string;
+  total?: string;
+  isMeasured: boolean;
+} {
+  const clips = clipsOf(item);
   const isMeasured = clips.some(({ source }) => source === "measured");
   if (clips.length === 0) {
-    const first = typeof job.mediaSeconds === "number" ? plainText(job.mediaSeconds) : undefined;
+    const first = typeof item.mediaSeconds === "number" ? plainText(item.mediaSeconds) : undefined;
     // Reference audio is never billed.
-    return { first, total: audioOf(job).length > 0 ? undefined : first, isMeasured };
+    return { first, total: audioOf(item).length > 0 ? undefined : first, isMeasured };
   }
-  const cuts = lookUp(BILLED_OF_EACH, job);
+  const cuts = lookUp(BILLED_OF_EACH, item);
   const cut = cuts?.[clips.length - 1] ?? cuts?.at(-1) ?? Number.POSITIVE_INFINITY;
   const lengths = clips.map(({ seconds = Number.NaN }) => Math.min(seconds, cut));
   const isUpperBound = clips.length > 1 && clips.some(({ source }) => source === "shared");
-  const most = (isUpperBound && lookUp(MOST_IN_ALL, job)) || Number.POSITIVE_INFINITY;
+  const most = (isUpperBound && lookUp(MOST_IN_ALL, item)) || Number.POSITIVE_INFINITY;
   const text = (value: Decimal): string | undefined =>
     value.isNaN() ? undefined : Exact.min(value, most).toFixed();
   return { first: text(sum(lengths.slice(0, 1))), total: text(sum(lengths)), isMeasured };
 }
 
 /** What is wrong with the lengths of an input's clips, and what to know of them. */
-export function checkClips(job: Job): Finding[] {
-  const { mediaSeconds, measured } = job;
+export function checkClips(item: InputItem): Finding[] {
+  const { mediaSeconds, measured } = item;
   if (mediaSeconds === undefined && !measured) return [];
-  const clips = clipsOf(job);
-  const path = job.input.video_url === undefined ? "video_urls" : "video_url";
+  const clips = clipsOf(item);
+  const path = item.input.video_url === undefined ? "video_urls" : "video_url";
   if (typeof mediaSeconds === "object" && mediaSeconds.length !== clips.length)
     return [
       {
@@ -76,22 +80,22 @@ export function checkClips(job: Job): Finding[] {
         message: `Holds ${clips.length} clips, but media_seconds lists ${mediaSeconds.length}.`,
       },
     ];
-  const sounds = audioOf(job).flatMap((link) => measured?.get(link)?.seconds ?? []);
+  const sounds = audioOf(item).flatMap((link) => measured?.get(link)?.seconds ?? []);
   const known = clips.flatMap(({ source, seconds }) =>
     source === "shared" ? [] : (seconds ?? []),
   );
   const slack = clips.some(({ source }) => source === "measured") ? SLACK_SECONDS : 0;
   return [
-    ...checkTotal(job, path, known, slack),
-    ...checkTotal(job, "audio_urls", sounds, SLACK_SECONDS),
+    ...checkTotal(item, path, known, slack),
+    ...checkTotal(item, "audio_urls", sounds, SLACK_SECONDS),
   ];
 }
 
 /** How the lengths that were priced differ from what the caller may think. */
-export function clipWarnings(job: Job): string[] {
-  const { mediaSeconds } = job;
+export function clipWarnings(item: InputItem): string[] {
+  const { mediaSeconds } = item;
   if (mediaSeconds === undefined) return [];
-  const clips = clipsOf(job);
+  const clips = clipsOf(item);
   const warnings = clips.flatMap(({ source, seconds = 0 }, index) => {
     const declared = typeof mediaSeconds === "object" ? (mediaSeconds[index] ?? 0) : mediaSeconds;
     const differs = source === "measured" && sum([seconds, -declared]).abs().gt(SLACK_SECONDS);
@@ -106,18 +110,18 @@ export function clipWarnings(job: Job): string[] {
   return warnings;
 }
 
-function checkTotal(job: Job, path: string, lengths: number[], slack: number): Finding[] {
-  const [most, total] = [lookUp(MOST_IN_ALL, job), sum(lengths)];
+function checkTotal(item: InputItem, path: string, lengths: number[], slack: number): Finding[] {
+  const [most, total] = [lookUp(MOST_IN_ALL, item), sum(lengths)];
   if (most === undefined || total.lte(most)) return [];
   const message = `Adds up to ${total.toFixed()} s, and this model takes ${most} s in all.`;
   return [{ path, message, soft: total.minus(slack).lte(most), isNote: true }];
 }
 
-function audioOf({ input }: Job): string[] {
+function audioOf({ input }: InputItem): string[] {
   return links(input.audio_urls, input.audio_url);
 }
 
-function lookUp<T>(table: [RegExp, T][], { model }: Job): T | undefined {
+function lookUp<T>(table: [RegExp, T][], { model }: InputItem): T | undefined {
   return table.find(([models]) => models.test(model))?.[1];
 }
 

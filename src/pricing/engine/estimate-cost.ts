@@ -2,16 +2,16 @@ import * as z from "zod/mini";
 import type { ModelReference } from "../../catalog/reference.js";
 import { parseArguments } from "../../core/arguments.js";
 import { once } from "../../core/json.js";
-import type { Estimate } from "./estimate.js";
-import { estimateOrder } from "./estimate-order.js";
 import {
-  checkOrder,
-  createOrder,
+  checkItems,
   inputSchema,
   inputsSchema,
+  toCheckedRequest,
   type UsageHints,
   usageHintsShape,
-} from "./order.js";
+} from "./checked-request.js";
+import type { Estimate } from "./estimate.js";
+import { estimateItems } from "./estimate-items.js";
 import type { PriceScope, PricingRule } from "./rule.js";
 
 /** What {@link estimateCost} prices. */
@@ -53,10 +53,10 @@ export function estimateCost(
   options: CostOptions,
 ): Estimate {
   const { now, reference, priceScope = "public_default" } = options;
-  const order = createOrder(
+  const checked = toCheckedRequest(
     { id: rule.model_id, type: reference?.kind, reference },
     parseArguments(requestSchema(), request),
   );
-  checkOrder(order);
-  return estimateOrder(rule, order, { now, scope: priceScope }).estimate;
+  checkItems(checked);
+  return estimateItems(rule, checked, { now, scope: priceScope }).estimate;
 }

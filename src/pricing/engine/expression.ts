@@ -55,10 +55,10 @@ const OPERATORS: Record<string, Operator> = {
   clamp: [3, 3, clamp],
   ceil: [1, 1, (node, variables) => exact.ceil(evaluateNumber(operand(node, 0), variables))],
   floor: [1, 1, (node, variables) => exact.floor(evaluateNumber(operand(node, 0), variables))],
-  lt: comparison((order) => order < 0n),
-  lte: comparison((order) => order <= 0n),
-  gt: comparison((order) => order > 0n),
-  gte: comparison((order) => order >= 0n),
+  lt: comparison((checked) => checked < 0n),
+  lte: comparison((checked) => checked <= 0n),
+  gt: comparison((checked) => checked > 0n),
+  gte: comparison((checked) => checked >= 0n),
   eq: [2, 2, equal],
   neq: [2, 2, (node, variables) => !equal(node, variables)],
   and: [2, 32, ({ args = [] }, variables) => args.every((arg) => evaluateTest(arg, variables))],
@@ -176,7 +176,7 @@ function fold(
   ];
 }
 
-function comparison(holds: (order: bigint) => boolean): Operator {
+function comparison(holds: (checked: bigint) => boolean): Operator {
   const side = (node: Expression, index: number, variables: Variables): exact.Fraction =>
     evaluateNumber(operand(node, index), variables);
   return [

@@ -13,10 +13,10 @@
 export type { Money } from "../../core/amounts.js";
 export { formatUsd, type MoneyUnit, sumMoney, toMoney } from "../../core/money.js";
 export type { PriceLine } from "./charge.js";
+export type { UsageHints } from "./checked-request.js";
 export type * from "./estimate.js";
 export { type CostOptions, type CostRequest, estimateCost } from "./estimate-cost.js";
 export { type Expression, evaluateExpression, type Scalar, type Variables } from "./expression.js";
-export type { UsageHints } from "./order.js";
 export { findRule, parsePricingRules } from "./parse-rules.js";
 export { priceUsage, type UsagePrice } from "./price-usage.js";
 export type * from "./rule.js";

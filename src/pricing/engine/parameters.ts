@@ -4,7 +4,7 @@ import { clipSeconds, SLACK_SECONDS } from "./clips.js";
 import type { Scalar, Variables } from "./expression.js";
 import type { Family } from "./families/family.js";
 import { compare, fromDecimal, isPlainDecimal, plainText } from "./fraction.js";
-import { documented, isFilled, type Job, readField } from "./job.js";
+import { documented, type InputItem, isFilled, readField } from "./item.js";
 import type { PricingRule, RuleParameter } from "./rule.js";
 import { searchesOn } from "./search.js";
 import { Unpriceable } from "./unpriceable.js";
@@ -17,7 +17,7 @@ interface Slot {
   fields: string[];
   /** Measured after the fact, rather than set by the request. */
   usage: boolean;
-  job: Job;
+  item: InputItem;
   rule: PricingRule;
   family: Family;
   clips: ReturnType<typeof clipSeconds>;
@@ -41,18 +41,18 @@ const ALIASES: Record<string, string[]> = {
 /** In order of precedence: the first that finds something decides. */
 const SOURCES: Source[] = [
   ["input", fromFields],
-  ["input", ({ name, job, family }) => own(family.derive?.(job), name)],
-  ["input", ({ name, job }) => (name === "input_images" ? countImages(job) : undefined)],
+  ["input", ({ name, item, family }) => own(family.derive?.(item), name)],
+  ["input", ({ name, item }) => (name === "input_images" ? countImages(item) : undefined)],
   ["input", pinnedSetting],
   ["measured", (slot) => (slot.clips.isMeasured ? withinBounds(slot, fromClips(slot)) : undefined)],
-  ["pricing_parameters", ({ name, job }) => own(job.hints, name)],
+  ["pricing_parameters", ({ name, item }) => own(item.hints, name)],
   ["manual", (slot) => (isWanLength(slot) ? slot.parameter.default : undefined)],
   ["media_seconds", fromClips],
   ["rule", (slot) => (isLeftToModel(slot) ? UNSET : undefined)],
   ["manual", (slot) => (slot.usage ? undefined : documentedDefault(slot))],
   [
     "manual",
-    ({ name, job }) => (searchesOn(job).some(({ count }) => count === name) ? "0" : undefined),
+    ({ name, item }) => (searchesOn(item).some(({ count }) => count === name) ? "0" : undefined),
   ],
   ["rule", (slot) => (slot.usage && !hasUsableDefault(slot) ? UNSET : undefined)],
   ["manual", ({ name, family }) => own(family.assumed, name)],
@@ -62,13 +62,13 @@ const SOURCES: Source[] = [
 /** Turns a request into the values of a rule's parameters. What cannot be known is left out. */
 export function resolveParameters(
   rule: PricingRule,
-  job: Job,
+  item: InputItem,
   family: Family,
 ): { variables: Variables; warnings: string[] } {
   const parameters = rule.parameters ?? [];
   const variables: Record<string, Scalar> = {};
   const warnings: string[] = [];
-  const clips = clipSeconds(job);
+  const clips = clipSeconds(item);
   for (const parameter of parameters) {
     const { name } = parameter;
     const aliases = own(family.aliases, name) ?? own(ALIASES, name) ?? [];
@@ -78,7 +78,7 @@ export function resolveParameters(
       name,
       fields,
       usage: isUsage(name, family),
-      job,
+      item,
       rule,
       family,
       clips,
@@ -144,7 +144,7 @@ function findValue(slot: Slot): [Origin, unknown] {
 
 function fromFields(slot: Slot): unknown {
   const values = slot.fields
-    .map((field) => interpret(slot, readField(slot.job, field)))
+    .map((field) => interpret(slot, readField(slot.item, field)))
     .filter((value) => value !== undefined);
   if (values.length > 1 && values.some((value) => !sameText(value, values[0]))) {
     throw new Unpriceable(
@@ -159,7 +159,7 @@ function interpret({ family, parameter }: Slot, value: unknown): unknown {
   return family.interpret ? family.interpret(parameter, value) : value;
 }
 
-function countImages({ input }: Job): number {
+function countImages({ input }: InputItem): number {
   return Array.isArray(input.image_urls)
     ? input.image_urls.length
     : Number(typeof input.image_url === "string");
@@ -167,18 +167,18 @@ function countImages({ input }: Job): number {
 
 /** A hint cannot change a setting: left out of the input, the setting still takes its default. */
 function pinnedSetting(slot: Slot): unknown {
-  const { usage, job, name, fields, parameter } = slot;
+  const { usage, item, name, fields, parameter } = slot;
   if (
     usage ||
-    own(job.hints, name) === undefined ||
-    !fields.some((field) => documented(job, field))
+    own(item.hints, name) === undefined ||
+    !fields.some((field) => documented(item, field))
   )
     return undefined;
   return documentedDefault(slot) ?? parameter.default;
 }
 
 function documentedDefault(slot: Slot): unknown {
-  const defaults = slot.fields.map((field) => documented(slot.job, field)?.default);
+  const defaults = slot.fields.map((field) => documented(slot.item, field)?.default);
   return interpret(
     slot,
     defaults.find((value) => value !== undefined),
@@ -189,17 +189,17 @@ function isOutputLength(name: string): boolean {
   return name === "duration_seconds" || name === "output_seconds";
 }
 
-function isWanLength({ name, job }: Slot): boolean {
-  return name === "output_seconds" && job.model.startsWith("wan");
+function isWanLength({ name, item }: Slot): boolean {
+  return name === "output_seconds" && item.model.startsWith("wan");
 }
 
 function fromClips(slot: Slot): string | undefined {
-  const { name, job, rule, family, clips } = slot;
+  const { name, item, rule, family, clips } = slot;
   if (name === "input_seconds") return clips.total;
   if (name === "first_input_video_seconds") return clips.first;
-  if (!isOutputLength(name) || !job.reference || family.lengthUnknown || isWanLength(slot))
+  if (!isOutputLength(name) || !item.reference || family.lengthUnknown || isWanLength(slot))
     return undefined;
-  return job.reference.params.duration || declared(rule, "duration") ? undefined : clips.first;
+  return item.reference.params.duration || declared(rule, "duration") ? undefined : clips.first;
 }
 
 /** A measured length that is barely outside the rule's bounds is priced at the bound. */
@@ -215,20 +215,20 @@ function withinBounds(
   return isBarely(Number(minimum) - seconds) ? minimum : plainText(seconds);
 }
 
-function isLeftToModel({ name, job, rule, family }: Slot): boolean {
+function isLeftToModel({ name, item, rule, family }: Slot): boolean {
   if (family.lengthUnknown) return isOutputLength(name);
   const duration = name === "duration_seconds" && declared(rule, "duration");
   if (!duration) return false;
   return sameText(
-    job.input.duration ??
-      job.hints.duration ??
-      documented(job, "duration")?.default ??
+    item.input.duration ??
+      item.hints.duration ??
+      documented(item, "duration")?.default ??
       duration.default,
     -1,
   );
 }
 
-function hasUsableDefault({ name, parameter, job: { input } }: Slot): boolean {
+function hasUsableDefault({ name, parameter, item: { input } }: Slot): boolean {
   if (parameter.required || parameter.default === undefined || name.endsWith("tokens"))
     return false;
   const hasVideos = Array.isArray(input.video_urls) && input.video_urls.length > 0;
@@ -244,14 +244,14 @@ function standsInForLength({ name, rule }: Slot, value: unknown): boolean {
   );
 }
 
-function checkAgreement({ name, job, clips }: Slot, origin: Origin, value: unknown): void {
+function checkAgreement({ name, item, clips }: Slot, origin: Origin, value: unknown): void {
   const conflict = (path: string): Error =>
     invalid(
       path,
       `Differs from the ${name} that the request will run with (${value}).`,
       "conflicting_quote_parameter",
     );
-  const hint = own(job.hints, name);
+  const hint = own(item.hints, name);
   if (origin === "input" && hint !== undefined && !sameText(hint, value))
     throw conflict(`pricing_parameters.${name}`);
   const isOther = clips.total !== undefined && !sameText(clips.total, value);

@@ -1,10 +1,10 @@
 import * as z from "zod/mini";
 import type { Money } from "../../core/amounts.js";
 import { hashJson } from "../../core/hash.js";
+import type { CheckedRequest } from "./checked-request.js";
 import type { PricingQuote } from "./estimate.js";
 import { plainText } from "./fraction.js";
-import type { Order } from "./order.js";
-import type { JobPrice } from "./price-job.js";
+import type { ItemPrice } from "./price-item.js";
 import type { PriceScope, PricingRule } from "./rule.js";
 
 const QUOTE_LIFETIME_MS = 24 * 3_600_000;
@@ -33,8 +33,8 @@ export const quoteSchema: z.ZodMiniType<PricingQuote> = z.object({
 
 export function issueQuote(
   rule: PricingRule,
-  order: Order,
-  prices: JobPrice[],
+  checked: CheckedRequest,
+  prices: ItemPrice[],
   amount: Money,
   context: QuoteContext,
 ): PricingQuote {
@@ -43,20 +43,20 @@ export function issueQuote(
     source: "pricing_rules",
     price_scope: context.scope,
     model_id: rule.model_id,
-    request_hash: hashOrder(order, prices),
+    request_hash: hashItems(checked, prices),
     fingerprint: rule.policy_checksum ?? "",
     total_uc: amount.uc,
     total_known: prices.every(({ missing }) => missing.size === 0),
     expires_at: new Date(context.now + QUOTE_LIFETIME_MS).toISOString(),
   };
-  if (order.isBatch) quote.batch_items = order.jobs.length;
+  if (checked.isBatch) quote.batch_items = checked.items.length;
   if (context.account) quote.account = context.account;
   return quote;
 }
 
 /** Stored quotes hold this hash, so what goes into it cannot change. */
-export function hashOrder({ jobs, isBatch }: Order, prices: JobPrice[]): string {
-  const hashes = jobs.map(({ model, input, mediaSeconds }, index) => {
+export function hashItems({ items, isBatch }: CheckedRequest, prices: ItemPrice[]): string {
+  const hashes = items.map(({ model, input, mediaSeconds }, index) => {
     const hints = Object.entries(prices[index]?.hints ?? {}).map(([name, value]) => [
       name,
       plainText(value),

@@ -3,7 +3,7 @@ import { invalid } from "../../core/errors.js";
 import { isObject, type JsonObject, own } from "../../core/json.js";
 import { toMoney } from "../../core/money.js";
 import type { Variables } from "./expression.js";
-import { type Job, modelParams } from "./job.js";
+import { type InputItem, modelParams } from "./item.js";
 import type { PricingRule } from "./rule.js";
 import { Unpriceable } from "./unpriceable.js";
 
@@ -49,17 +49,21 @@ const SEARCHES: Search[] = [
   },
 ];
 
-export function searchesOn({ model, input }: Job): Search[] {
+export function searchesOn({ model, input }: InputItem): Search[] {
   return SEARCHES.filter(({ models, isOn }) => isOn(modelParams(input)) && models.test(model));
 }
 
 /** The unit price of each search that is on. */
-export function priceSearches(rule: PricingRule, job: Job, variables: Variables): SearchCharge[] {
-  const on = searchesOn(job);
+export function priceSearches(
+  rule: PricingRule,
+  item: InputItem,
+  variables: Variables,
+): SearchCharge[] {
+  const on = searchesOn(item);
   for (const search of SEARCHES) {
     if (
       Number(own(variables, search.count) ?? 0) !== 0 &&
-      search.models.test(job.model) &&
+      search.models.test(item.model) &&
       !on.includes(search)
     ) {
       const message = `Must be 0, since the input leaves ${search.role} off.`;
@@ -82,7 +86,7 @@ export function priceSearches(rule: PricingRule, job: Job, variables: Variables)
         "search_pricing_unavailable",
       );
     }
-    const given = own(job.hints, count) ?? own(job.input, count);
+    const given = own(item.hints, count) ?? own(item.input, count);
     const expected_count = given === undefined ? null : Number(given);
     return { role, count_parameter: count, unit_price: toMoney(component.rate.uc), expected_count };
   });

@@ -219,7 +219,12 @@ describe("retiring an id", () => {
     await retire(evolink);
     await retire(evolink);
     const { code, charge, retry, message, next_step } = await failure(evolink.tasks.submit(ORDER));
-    expect([...journal, { code, charge, retry, message, next_step }]).toMatchSnapshot();
+    expect({ code, charge, retry }).toEqual({
+      code: "id_retired",
+      charge: "none",
+      retry: "new_id",
+    });
+    expect([...journal, { message, next_step }]).toMatchSnapshot();
     expect(sent("submit")).toEqual([]);
   });
 

@@ -1,7 +1,7 @@
 import type { Finding } from "../../../catalog/reference.js";
 import type { JsonObject } from "../../../core/json.js";
 import type { Variables } from "../expression.js";
-import type { Job } from "../job.js";
+import type { InputItem } from "../item.js";
 import type { PricingRule, RuleParameter } from "../rule.js";
 import { Unpriceable } from "../unpriceable.js";
 
@@ -12,9 +12,9 @@ export interface Family {
   /** Fields to set in the input, for pricing and sending alike. `undefined` removes one. */
   normalise?: (input: JsonObject) => JsonObject | undefined;
   /** Faults that the model's reference does not express. */
-  check?: (job: Job) => Finding[];
+  check?: (item: InputItem) => Finding[];
   /** Rule parameters that follow from the input. */
-  derive?: (job: Job) => Variables;
+  derive?: (item: InputItem) => Variables;
   /** Translates a field's value, or its documented default, for the rule. */
   interpret?: (parameter: RuleParameter, value: unknown) => unknown;
   /** Replaces the usual input fields of a rule parameter. */
@@ -35,7 +35,7 @@ export interface TokenBilling {
   /** Components that the rule must have: role, and the count that it reads. */
   roles: Record<string, string>;
   /** What the gateway reserves for an input; `undefined` if that depends on `media_seconds`. Refuses what it would. */
-  reserve: (job: Job) => Reservation | undefined;
+  reserve: (item: InputItem) => Reservation | undefined;
   /** Throws if the rule cannot price that reservation. */
   confirm?: (rule: PricingRule, reservation: Reservation) => void;
 }

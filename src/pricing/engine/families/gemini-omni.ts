@@ -2,7 +2,7 @@ import { type JsonObject, own } from "../../../core/json.js";
 import type { Clip } from "../clips.js";
 import { clipsOf, SLACK_SECONDS } from "../clips.js";
 import type { Variables } from "../expression.js";
-import { isFilled, type Job, links, word } from "../job.js";
+import { type InputItem, isFilled, links, word } from "../item.js";
 import { type Family, type Reservation, refuse } from "./family.js";
 import { promptTokens } from "./prompt-tokens.js";
 
@@ -51,11 +51,11 @@ interface BilledClip {
 
 const UPSCALE_SIZES = ["640x360", "1280x720", "1920x1080"];
 
-function reserve(job: Job): Reservation | undefined {
-  const request = readRequest(job.model, job.input);
+function reserve(item: InputItem): Reservation | undefined {
+  const request = readRequest(item.model, item.input);
   checkRequest(request);
   const { version, route, quality, videos } = request;
-  const given = clipsOf(job);
+  const given = clipsOf(item);
   const clips = videos.flatMap(
     (video) => given.find(({ link }) => link.trim() === video.trim()) ?? [],
   );

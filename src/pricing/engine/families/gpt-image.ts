@@ -1,6 +1,6 @@
 import { type JsonObject, own } from "../../../core/json.js";
 import type { Variables } from "../expression.js";
-import { isFilled, type Job, links, modelParams, word } from "../job.js";
+import { type InputItem, isFilled, links, modelParams, word } from "../item.js";
 import type { PricingRule } from "../rule.js";
 import { Unpriceable } from "../unpriceable.js";
 import { type Family, type Reservation, refuse } from "./family.js";
@@ -40,7 +40,7 @@ export const gptImage: Family = {
   },
 };
 
-function reserve({ model, input }: Job): Reservation {
+function reserve({ model, input }: InputItem): Reservation {
   const n = input.n ?? 1;
   if (!Number.isInteger(n)) refuse("n", "Must be a whole number.");
   const images = Math.max(1, Number(n));

@@ -1,5 +1,5 @@
 import type { Finding } from "../../../catalog/reference.js";
-import type { Job } from "../job.js";
+import type { InputItem } from "../item.js";
 import { type Family, Refusal } from "./family.js";
 import { geminiOmni } from "./gemini-omni.js";
 import { gptImage } from "./gpt-image.js";
@@ -38,11 +38,11 @@ export function familyOf(model: string): Family {
 }
 
 /** What the gateway would refuse, or do otherwise than expected. Needs no rule. */
-export function checkFamily(job: Job): Finding[] {
-  const family = familyOf(job.model);
-  const findings = family.check?.(job) ?? [];
+export function checkFamily(item: InputItem): Finding[] {
+  const family = familyOf(item.model);
+  const findings = family.check?.(item) ?? [];
   try {
-    family.tokens?.reserve(job);
+    family.tokens?.reserve(item);
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     findings.push({ path: error.path, message: error.reason });

@@ -1,4 +1,4 @@
-import { word } from "../job.js";
+import { word } from "../item.js";
 import type { Family } from "./family.js";
 
 /** `auto` keeps the input's length, which the rule spells as its own default. */

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../core/json.js";
-import { isFilled, type Job, links, word } from "../job.js";
+import { type InputItem, isFilled, links, word } from "../item.js";
 import { type Family, type Reservation, refuse } from "./family.js";
 import { promptTokens } from "./prompt-tokens.js";
 
@@ -18,7 +18,7 @@ export const minimaxImage: Family = {
   },
 };
 
-function reserve({ input }: Job): Reservation {
+function reserve({ input }: InputItem): Reservation {
   const images = input.n || 1;
   if (typeof images !== "number" || !Number.isInteger(images) || images < 1 || images > 10) {
     refuse("n", "Must be a whole number from 1 to 10.");

@@ -1,4 +1,4 @@
-import { isFilled } from "../job.js";
+import { isFilled } from "../item.js";
 import type { Family } from "./family.js";
 
 /** Reference images are billed past a free allowance, which the rule subtracts itself. */

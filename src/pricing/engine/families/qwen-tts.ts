@@ -1,5 +1,5 @@
 import { isObject, type JsonObject } from "../../../core/json.js";
-import type { Job } from "../job.js";
+import type { InputItem } from "../item.js";
 import { type Family, isGatewayBlank, type Reservation, refuse } from "./family.js";
 
 type Pair = [word: string, replacement: string];
@@ -21,7 +21,7 @@ export const qwenTts: Family = {
   tokens: { parameters: /^(input|output)_tokens$/, roles: { output: "output_tokens" }, reserve },
 };
 
-function reserve({ input }: Job): Reservation {
+function reserve({ input }: InputItem): Reservation {
   const text = spokenText(input);
   const instruction = [...String(input.instruction ?? "")];
   if (instruction.length + instruction.filter((character) => HAN.test(character)).length > 100) {

@@ -1,5 +1,5 @@
 import type { Finding } from "../../../catalog/reference.js";
-import { type Job, modelParams } from "../job.js";
+import { type InputItem, modelParams } from "../item.js";
 import type { Family } from "./family.js";
 
 export const seedance: Family = {
@@ -22,7 +22,7 @@ export const seedanceDraft: Family = {
   assumed: { content_filter: false },
 };
 
-function check({ model, input }: Job): Finding[] {
+function check({ model, input }: InputItem): Finding[] {
   const flash = model.includes("-flash-");
   const params = modelParams(input);
   const duration = typeof input.duration === "number" ? input.duration : -1;

@@ -1,5 +1,5 @@
 import type { JsonObject } from "../../../core/json.js";
-import { word } from "../job.js";
+import { word } from "../item.js";
 import type { Family } from "./family.js";
 
 const MOST_STANDARD_PIXELS = 2_610_000;

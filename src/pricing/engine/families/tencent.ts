@@ -1,5 +1,5 @@
 import type { Variables } from "../expression.js";
-import { modelParams, word } from "../job.js";
+import { modelParams, word } from "../item.js";
 import type { Family } from "./family.js";
 
 /** The output keeps the source's frame rate up to `max_fps`, so only the lowest ceiling settles the rate that is billed. */
