@@ -7,7 +7,7 @@ import type { Approval } from "./approve.js";
 import type { BatchItem, BatchOptions, Submission } from "./batch/batch-report.js";
 import type { Outcome } from "./outcome.js";
 import type { Item } from "./recall.js";
-import type { Accepted } from "./send.js";
+import type { Accepted } from "./sender.js";
 import { verdict, withVerdict } from "./verdict.js";
 
 /** What became of one item, as the calls that are built on `purchase` see it. */

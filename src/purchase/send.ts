@@ -1,16 +1,14 @@
-import type { Budget } from "../core/amounts.js";
 import { sleep, stopError, throwIfStopped } from "../core/deadline.js";
 import { EvoLinkError, toEvoLinkError } from "../core/errors.js";
 import { emit } from "../core/events.js";
 import { sortedJson } from "../core/json.js";
 import { toMoney } from "../core/money.js";
-import type { Uploader } from "../files/input-files.js";
 import { accountOf } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
 import type { ClientCall } from "../ledger/context.js";
 import type { AttemptOutcome, Entry } from "../ledger/entry.js";
 import { budgetExceeded, makeRoom } from "../ledger/make-room.js";
-import type { Acceptance, Approved, Payload } from "../ledger/records.js";
+import type { Acceptance, Payload } from "../ledger/records.js";
 import { recordedPayload } from "../ledger/request-log.js";
 import { checkResend } from "../ledger/resend.js";
 import { backoffOf } from "./backoff.js";
@@ -23,20 +21,7 @@ import type { PreparedPurchase } from "./prepare.js";
 import { approvedPrice } from "./prepare.js";
 import type { Item } from "./recall.js";
 import { recallAgain } from "./recall.js";
-import type { ParsedRequest } from "./request.js";
-
-/** A request that may be sent, and all that sending its items needs. */
-export interface Sender {
-  call: ClientCall;
-  request: ParsedRequest;
-  /** The client's and the request's. */
-  budgets: Budget[];
-  /** Absent if every item has a task or a recorded payload. */
-  prepared: PreparedPurchase | undefined;
-  upload: Uploader;
-}
-
-export type Accepted = Receipt & { approved: Approved };
+import type { Accepted, Sender } from "./sender.js";
 
 /** How long a single request waits for its turn while the client backs off. */
 const LONGEST_BACKOFF_MS = 180_000;

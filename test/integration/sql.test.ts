@@ -7,7 +7,7 @@ import { Miniflare } from "miniflare";
 import pg from "pg";
 import postgres from "postgres";
 import { afterAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { fits, testOrderJournal } from "../support/order-contract.js";
+import { fits, order, testOrderJournal } from "../support/order-contract.js";
 import { start } from "../support/process.js";
 import { serve } from "../support/serve.js";
 import { pause, temporaryFolder } from "../support/setup.js";
@@ -53,6 +53,107 @@ describe.each(Object.keys(DRIVERS))("on %s", (name) => {
     ]);
   });
   testOrderJournal(() => sqlJournal(DRIVERS[name]));
+});
+
+describe("on a PostgreSQL that is set up otherwise", () => {
+  let databases = 0;
+  /** A new database, after `setUp` has run in it. `as(role)` gives a journal and a pool. */
+  async function database(setUp = "") {
+    const name = `other_${++databases}`;
+    await pool.query(`CREATE DATABASE ${name}`);
+    const as = (role, options) => {
+      const connectionString = server.url
+        .replace("postgres@", `${role}@`)
+        .replace(/postgres$/, name);
+      const own = new pg.Pool({ connectionString, options, max: 20 });
+      onTestFinished(() => own.end());
+      const query = async (text, params) => (await own.query(text, params)).rows;
+      return { query, journal: sqlJournal({ dialect: "postgres", query }) };
+    };
+    await as("postgres").query(setUp);
+    return as;
+  }
+  const buy = (journal, id, budgets) =>
+    new EvoLink({ apiKey: "sk-test", fetch: createSandbox().fetch, journal, budgets }).tasks.submit(
+      order(id),
+    );
+
+  test("public roles lose the tables, new and existing, and an app's own role keeps them", async () => {
+    const as =
+      await database(`CREATE ROLE anon LOGIN; CREATE ROLE authenticated LOGIN; CREATE ROLE app LOGIN;
+      ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO PUBLIC, anon, authenticated, app`);
+    const owner = as("postgres");
+    for (const grantee of ["app", "PUBLIC, anon, authenticated"]) {
+      await owner.query(`GRANT ALL ON ALL TABLES IN SCHEMA public TO ${grantee}`);
+      await owner.journal.migrate();
+      for (const role of ["anon", "authenticated"])
+        await expect(as(role).query("SELECT * FROM evolink_entries")).rejects.toThrow(
+          "permission denied",
+        );
+    }
+    // This role has no CREATE.
+    const { journal } = as("app");
+    await journal.migrate();
+    expect((await buy(journal, "a", [fits(1)])).replayed).toBe(false);
+  });
+
+  test.each(["", ", evolink_migrations"])(
+    "tables that an ORM has dropped are made again%s",
+    async (more) => {
+      const { journal, query } = (await database())("postgres");
+      await journal.migrate();
+      await query(
+        `DROP TABLE evolink_entries, evolink_orders, evolink_tags, evolink_budgets${more}`,
+      );
+      await journal.migrate();
+      await buy(journal, "a", [fits(1)]);
+      expect(await query("SELECT held FROM evolink_budgets")).toEqual([{ held: "2600" }]);
+    },
+  );
+
+  test.each(["repeatable\\ read", "serializable"])(
+    "200 buyers at one budget all pass under %s",
+    async (level) => {
+      const { journal, query } = (await database())(
+        "postgres",
+        `-c default_transaction_isolation=${level}`,
+      );
+      await Promise.all([journal.migrate(), journal.migrate()]);
+      await Promise.all(
+        Array.from({ length: 200 }, (_, n) => buy(journal, `order ${n}`, [fits(200)])),
+      );
+      expect(await query("SELECT held FROM evolink_budgets")).toEqual([{ held: `${200 * 2600}` }]);
+    },
+  );
+});
+
+test("an input that is too large for D1 is refused for good", async () => {
+  const sandbox = createSandbox();
+  const { tasks } = new EvoLink({
+    apiKey: "sk-test",
+    fetch: sandbox.fetch,
+    journal: sqlJournal(DRIVERS.D1),
+  });
+  const input = { prompt: "a", image_urls: [`data:image/png;base64,${"A".repeat(2_400_000)}`] };
+  await expect(
+    tasks.submit(order("large", { model: "nano-banana-beta", input })),
+  ).rejects.toMatchObject({
+    message: expect.stringContaining("too large for the database"),
+    retryable: false,
+    charge: "none",
+  });
+});
+
+test("four processes share one file through node:sqlite", async () => {
+  const { sandbox, env } = await service();
+  const node = process.env.NODE_22 ?? join(import.meta.dirname, ".work/node22/bin/node");
+  const file = join(temporaryFolder(), "orders.db");
+  const workers = ["a", "b", "c", "d"].map(
+    (name) =>
+      start(node, ["--no-warnings", "sqlite-worker.js", file, name], { cwd: CONSUMER, env }).ended,
+  );
+  expect((await Promise.all(workers)).map(({ stderr }) => stderr)).toEqual(["", "", "", ""]);
+  expect(sandbox.ledger).toHaveLength(400);
 });
 
 async function service(options) {
@@ -170,5 +271,19 @@ test("the DBOS job, killed in each step, buys each once, and keeps to its user's
     1,
     2,
     expect.stringContaining("key_model_not_allowed"),
+  ]);
+});
+
+test("the DBOS job, run again after a 402, finishes and buys its picture once", async () => {
+  const { sandbox, env } = await service({ taskSeconds: 0, balanceCredits: 1 });
+  const options = { cwd: temporaryFolder(), env: { ...env, DATABASE_URL: server.url } };
+  const launch = () =>
+    start(process.execPath, [join(CONSUMER, "dbos-job.mjs"), "job-3", "8", "a cup"], options).ended;
+  expect((await launch()).stderr).toContain("insufficient_quota");
+  sandbox.settings.balanceCredits = 1000;
+  expect((await launch()).code).toBe(0);
+  expect(sandbox.ledger.map(({ model }) => model)).toEqual([
+    "z-image-turbo",
+    "kling-v3-image-to-video",
   ]);
 });

@@ -56,6 +56,15 @@ export function testOrderJournal(openJournal) {
     expect(await journal.get(key)).toBe("other");
   });
 
+  test("what is spent counts against a budget, as what is held does", async () => {
+    const { evolink, standing } = await setup({}, { budgets: [fits(1)] });
+    await evolink.tasks.run(order("a"));
+    expect(await standing(fits(1))).toEqual({ held: 0, spent: 2600 });
+    expect(await failure(evolink.tasks.submit(order("b")))).toMatchObject({
+      code: "budget_exceeded",
+    });
+  });
+
   test("orders that race for a budget fill it exactly", async () => {
     const { sandbox, client, standing } = await setup(
       { taskSeconds: 1e6 },

@@ -11,7 +11,7 @@ import { isRateLimit } from "../backoff.js";
 import type { Outcome } from "../outcome.js";
 import { isReplayed } from "../outcome.js";
 import type { Item } from "../recall.js";
-import type { Accepted, Sender } from "../send.js";
+import type { Accepted, Sender } from "../sender.js";
 import type { BatchReport } from "./batch-report.js";
 
 const MOST_UNKNOWN_IN_A_ROW = 5;

@@ -5,7 +5,7 @@ import { budgetExceeded, fits, makeRoom } from "../../ledger/make-room.js";
 import { approvedPrice } from "../prepare.js";
 import type { Item } from "../recall.js";
 import { recallAgain } from "../recall.js";
-import type { Sender } from "../send.js";
+import type { Sender } from "../sender.js";
 
 /** Refuses a batch whole if it cannot fit its budgets now. A single request is checked by its hold. */
 export async function checkRoom({ call, budgets, prepared }: Sender, items: Item[]): Promise<void> {

@@ -5,8 +5,8 @@ import type { Outcome } from "../outcome.js";
 import type { Item } from "../recall.js";
 import type { ItemResult, ReportOptions } from "../report-item.js";
 import { reportItem } from "../report-item.js";
-import type { Accepted, Sender } from "../send.js";
 import { send } from "../send.js";
+import type { Accepted, Sender } from "../sender.js";
 import { BatchControl } from "./batch-control.js";
 import type { BatchOptions, BatchReport } from "./batch-report.js";
 

@@ -1,0 +1,177 @@
+// The ledger when its database, or a store, fails.
+import { memoryJournal } from "evolink-sdk";
+import { expect, test } from "vitest";
+import { bucket, down, never, wrapJournal } from "../support/journals.js";
+import { fits, order } from "../support/order-contract.js";
+import { batchOf, failure, HOUR, IMAGE, virtualSetup } from "../support/setup.js";
+
+const BUDGET = fits(100);
+const setup = (settings, options) =>
+  virtualSetup(settings, {
+    journal: memoryJournal(),
+    budgets: [BUDGET],
+    maxRetries: 0,
+    ...options,
+  });
+
+/** Moves the clock on while a call waits for something that never answers. */
+async function whileTimePasses(sandbox, work) {
+  const timer = setInterval(() => sandbox.advance(10_000), 1);
+  return work.finally(() => clearInterval(timer));
+}
+
+test.each([0, 25 * HOUR])(
+  "a task that only the order has is not bought again, %i ms later",
+  async (ms) => {
+    const journal = memoryJournal();
+    const { sandbox, client, sent } = setup({ quirks: { ignoresKeys: true } }, { journal });
+    const failing = wrapJournal(
+      (name, run, key) => (name === "setIfAbsent" && key.endsWith("accepted") ? down() : run()),
+      journal,
+    );
+    const first = await client({ journal: failing }).tasks.submit(order("a"));
+    sandbox.advance(ms);
+    const again = await client().tasks.submit(order("a"));
+    expect(again).toMatchObject({ task_id: first.task_id, replayed: true });
+    expect(sent("submit")).toHaveLength(1);
+    // The other form is mended, so a worker that reads only that one finds the task too.
+    const plain = client({ journal: { ...journal, orderStore: undefined }, budgets: [] });
+    expect((await plain.tasks.submit(order("a"))).task_id).toBe(first.task_id);
+  },
+);
+
+test.each([
+  [2000, 0],
+  [20_000, 60],
+])("a database that is down for %i ms at acceptance ends settled", async (ms, taskSeconds) => {
+  let downUntil = 0;
+  const journal = wrapJournal((_name, run) => (clock.now() < downUntil ? down() : run()));
+  const faults = ({ route }) => {
+    if (route === "submit") downUntil = clock.now() + ms;
+  };
+  const { evolink, clock } = setup({ faults, taskSeconds }, { journal });
+  const task = await evolink.tasks.run(order("a"));
+  expect(await evolink.orders.get("a")).toMatchObject({ state: "completed", task_id: task.id });
+  expect(await evolink.budgets.status(BUDGET)).toMatchObject({
+    held: { uc: "0" },
+    spent: { uc: "2600" },
+  });
+});
+
+test("a dear request and a cheap one under one id end in a refusal, and do not spin", async () => {
+  const journal = memoryJournal();
+  const { client } = setup({}, { journal, budgets: [] });
+  const stalling = wrapJournal((name, run) => (name === "setIfAbsent" ? never() : run()), journal);
+  const stop = new AbortController();
+  const video = {
+    model: "kling-v3-text-to-video",
+    input: IMAGE.input,
+    budgets: [{ id: "video", limit_usd: 5 }],
+  };
+  const first = failure(
+    client({ journal: stalling }).tasks.submit(order("a", video), { signal: stop.signal }),
+  );
+  await expect.poll(async () => (await client().orders.list()).orders).toHaveLength(1);
+  const error = await failure(
+    client().tasks.submit(order("a", { budgets: [{ id: "picture", limit_usd: 0.1 }] })),
+  );
+  expect(error).toMatchObject({
+    code: "budget_exceeded",
+    charge: "none",
+    budget: { id: "picture" },
+  });
+  stop.abort();
+  await first;
+});
+
+test.each([
+  ["tasks.get", (web, { task_id }) => web.tasks.get(task_id)],
+  ["account.usage", (web) => web.account.usage()],
+  ["a refused budget", (web) => failure(web.tasks.submit(order("b", { budgets: [fits(1)] })))],
+  ["prune", (web) => web.orders.sync().then(() => web.orders.prune({ before: "1m" }))],
+])("results are stored though a client with no store saw them first, in %s", async (_how, see) => {
+  const { keys, store } = bucket();
+  const { sandbox, evolink, client } = setup();
+  const submission = await evolink.tasks.submit(order("a"));
+  sandbox.advance(2 * HOUR);
+  await see(evolink, submission);
+  const { orders } = client({ store });
+  expect(await orders.sync()).toEqual({ checked: 1, warnings: [] });
+  expect(await orders.sync()).toEqual({ checked: 0, warnings: [] });
+  expect(keys).toEqual([`${submission.task_id}-1.png`]);
+  expect((await orders.get("a")).results[0].stored_url).toContain(keys[0]);
+});
+
+test("a store that never returns has a time limit, and the other orders go on", async () => {
+  const { sandbox, client } = setup();
+  const { items } = await client().tasks.submitBatch(batchOf(9));
+  const { keys, store } = bucket();
+  const stuck = (file) => (file.key.startsWith(items[8].task_id) ? never() : store(file));
+  const { orders, tasks } = client({ store: stuck });
+  const { warnings } = await whileTimePasses(sandbox, orders.sync());
+  expect(warnings).toEqual([expect.stringContaining("store did not return within")]);
+  expect(keys).toHaveLength(8);
+  const task = await whileTimePasses(sandbox, tasks.wait(items[8].task_id));
+  expect(task.warnings).toEqual([expect.stringContaining("was not stored")]);
+});
+
+test("a query that never returns has a time limit", async () => {
+  const { sandbox, evolink } = setup({}, { journal: wrapJournal(never) });
+  for (const call of [() => evolink.tasks.run(order("a")), () => evolink.orders.get("a")])
+    expect(await whileTimePasses(sandbox, failure(call()))).toMatchObject({
+      code: "journal_unavailable",
+    });
+  expect(sandbox.ledger).toEqual([]);
+});
+
+test("orders.get leaves a hold that is about to be used", async () => {
+  const journal = memoryJournal();
+  const { sandbox, client } = setup({}, { journal });
+  const seen = [];
+  const slow = wrapJournal(async (name, run, key) => {
+    if (name === "setIfAbsent" && key.includes("attempt") && seen.length === 0) {
+      sandbox.advance(20_000);
+      seen.push(await client().orders.get("a"), await client().budgets.status(BUDGET));
+    }
+    return run();
+  }, journal);
+  await client({ journal: slow }).tasks.submit(order("a"));
+  expect(seen).toMatchObject([{ state: "outcome_unknown" }, { held: { uc: "2600" } }]);
+});
+
+test("an id that was refused, and then bought by a worker that keeps no orders, has its task", async () => {
+  const journal = memoryJournal();
+  const { sandbox, evolink, client } = setup({}, { journal });
+  sandbox.inject("submit", "key_expired");
+  await failure(evolink.tasks.submit(order("a")));
+  const old = client({ journal: { ...journal, orderStore: undefined }, budgets: [] });
+  const { task_id } = await old.tasks.submit(order("a"));
+  expect(await evolink.orders.get("a")).toMatchObject({ state: "running", task_id });
+});
+
+test("a second worker on a batch is not refused for the first one's holds", async () => {
+  const journal = memoryJournal();
+  const { sandbox, client } = setup({ taskSeconds: 1000 }, { journal, budgets: [fits(20)] });
+  let first;
+  const late = wrapJournal(async (name, run) => {
+    if (name === "totals") {
+      first ??= client().tasks.submitBatch(batchOf(20));
+      await first;
+    }
+    return run();
+  }, journal);
+  expect(await client({ journal: late }).tasks.submitBatch(batchOf(20))).toMatchObject({
+    complete: true,
+  });
+  expect(sandbox.ledger).toHaveLength(20);
+});
+
+test("a passing failure of the price rules, under a budget, is retryable and has its cause", async () => {
+  const { sandbox, evolink } = setup();
+  sandbox.outage(1000);
+  expect(await failure(evolink.tasks.submit(order("a", { skip_estimate: true })))).toMatchObject({
+    retryable: true,
+    charge: "none",
+    cause: { status: 503 },
+  });
+});
