@@ -136,6 +136,11 @@ export class EvoLink {
     this.budgets = new Budgets(context);
   }
 
+  /** @internal For the entries that are built on a client. */
+  getContext(): ClientContext {
+    return this.#context;
+  }
+
   /**
    * This client for one tenant: with another key or `accountId`, and with more budgets. It shares the
    * journal and the caches, so making one for each request costs next to nothing. An `apiKey` that

@@ -37,6 +37,7 @@ export {
   type Problem,
   QuoteError,
   type RetryAdvice,
+  type RoutedAttempt,
 } from "./core/errors.js";
 export type { EvoLinkEvent } from "./core/events.js";
 export type { JsonObject } from "./core/json.js";

@@ -1,18 +1,23 @@
-import type { PaidRequest } from "../purchase/request.js";
+import type { Budget } from "../core/amounts.js";
 
 // As much of the AI SDK's provider interface, version 3, as is used. Nothing is imported from it.
 
-/** What `providerOptions.evolink` takes. */
-export interface EvoLinkProviderOptions
-  extends Pick<
-    PaidRequest,
-    "client_request_id" | "budgets" | "metadata" | "media_seconds" | "pricing_parameters"
-  > {
+/** JSON, which is all that the AI SDK lets into `providerOptions`. */
+export type AiJson =
+  null | string | number | boolean | AiJson[] | { [name: string]: AiJson | undefined };
+
+/** What `providerOptions.evolink` takes. All but the last two are as in `tasks.run`. */
+export type EvoLinkProviderOptions = {
+  client_request_id?: string;
+  budgets?: { [K in keyof Budget]: Budget[K] }[];
+  metadata?: Record<string, string>;
+  media_seconds?: number | number[];
+  pricing_parameters?: Record<string, string | number | boolean>;
   /** Refuse if the estimate for all `n` together is above this many dollars. */
   max_cost_usd?: number | string;
   /** The model's own parameters, on top of those that the AI SDK's options give. */
-  input?: object;
-}
+  input?: { [name: string]: AiJson | undefined };
+};
 
 /** A file as the AI SDK hands it over. */
 export type AiFile =
@@ -111,7 +116,15 @@ export type EvoLinkImageModel = AiModel & {
 };
 
 /** The tasks of a video call that has been started. It is plain JSON. */
-export type VideoOperation = { task_id: string; model: string; client_request_id: string }[];
+export type VideoOperation = {
+  task_id: string;
+  model: string;
+  client_request_id: string;
+  /** The id of the whole call. */
+  call_id?: string;
+  /** The AI SDK waits for a webhook, and then asks only once. */
+  awaited?: boolean;
+}[];
 
 /** For `generateVideo`, and in version 7 also for `startVideo`. */
 export type EvoLinkVideoModel = AiModel & {
@@ -120,10 +133,18 @@ export type EvoLinkVideoModel = AiModel & {
   doGenerate: (call: VideoCall) => Promise<VideoAnswer>;
   /** Buys the videos, and does not wait. */
   doStart: (call: VideoCall) => Promise<AiAnswer & { operation: VideoOperation }>;
+  /** Lets `generateVideo` wait for a webhook. */
+  handleWebhookOption: <T>(options: {
+    webhook: () => PromiseLike<{ url: string; received: PromiseLike<T> }>;
+  }) => Promise<{ webhookUrl: string; received: PromiseLike<T> }>;
   /** Reads the tasks once, and downloads the videos if all are done. */
   doStatus: (
     call: AiCall & { operation: unknown },
-  ) => Promise<(AiAnswer & { status: "pending" }) | (VideoAnswer & { status: "completed" })>;
+  ) => Promise<
+    | (AiAnswer & { status: "pending" })
+    | (AiAnswer & { status: "error"; error: string })
+    | (VideoAnswer & { status: "completed" })
+  >;
 };
 
 /** For `generateSpeech`. */

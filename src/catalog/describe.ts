@@ -60,6 +60,7 @@ export function toJsonSchema(parameter: ParameterReference): JsonObject {
     reference: _kind,
     media: _media,
     means: _means,
+    anyCase: _anyCase,
     hint,
     properties,
     items,

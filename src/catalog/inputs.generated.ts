@@ -19,6 +19,10 @@ export interface ModelInputs {
   "doubao-seedream-5.0-pro": DoubaoSeedream50ProInput;
   /** Seedream 5.0: layer-split. https://evolink.ai/docs/en/api-manual/image-series/seedream/seedream-5.0-pro-layerize-image-generate */
   "doubao-seedream-5.0-pro-layerize": DoubaoSeedream50ProLayerizeInput;
+  /** Seedream 5.5: text-to-image, image-to-image, image-edit. https://evolink.ai/docs/en/api-manual/image-series/seedream-5.5/seedream-5.5-image-generate */
+  "doubao-seedream-5.5": DoubaoSeedream55Input;
+  /** Seedream 5.5: layer-split. https://evolink.ai/docs/en/api-manual/image-series/seedream-5.5/seedream-5.5-layerize-image-generate */
+  "doubao-seedream-5.5-layerize": DoubaoSeedream55LayerizeInput;
   /** Nano Banana Pro: text-to-image, image-to-image, image-edit. https://evolink.ai/docs/en/api-manual/image-series/nanobanana/nanobanana-pro-image-generate */
   "gemini-3-pro-image-preview": Gemini3ProImagePreviewInput;
   /** Nano Banana 2: text-to-image, image-to-image, image-edit. https://evolink.ai/docs/en/api-manual/image-series/nanobanana/nanobanana-2-image-generate */
@@ -45,6 +49,10 @@ export interface ModelInputs {
   "grok-imagine-image-2.0": GrokImagineImage20Input;
   /** Krea 2: text-to-image. https://evolink.ai/docs/en/api-manual/image-series/krea/krea-2-turbo-image-generate */
   "krea-2-turbo": Krea2TurboInput;
+  /** MiniMax H3 Image: text-to-image, image-to-image, image-edit. https://evolink.ai/docs/en/api-manual/image-series/minimax-h3-image/minimax-h3-image-image-generation */
+  "minimax-h3-image": MinimaxH3ImageInput;
+  /** MiniMax H3 Image: text-to-image, image-to-image, image-edit. https://evolink.ai/docs/en/api-manual/image-series/minimax-h3-image/minimax-h3-image-image-generation */
+  "minimax-h3-image-highspeed": MinimaxH3ImageHighspeedInput;
   /** Midjourney V7: text-to-image, image-to-image. https://evolink.ai/docs/en/api-manual/image-series/midjourney/mj-v7-image-generate */
   "mj-v7": MjV7Input;
   /** Midjourney V7: image-edit. https://evolink.ai/docs/en/api-manual/image-series/midjourney/mj-v7-edit */
@@ -153,8 +161,12 @@ export interface ModelInputs {
   "gemini-omni-flash-video-edit": GeminiOmniFlashVideoEditInput;
   /** Grok Imagine Video Beta: image-to-video, reference-to-video. https://evolink.ai/docs/en/api-manual/video-series/grok/grok-imagine-image-to-video */
   "grok-imagine-image-to-video-beta": GrokImagineImageToVideoBetaInput;
+  /** Grok Imagine Video Beta: image-to-video, reference-to-video. https://evolink.ai/docs/en/api-manual/video-series/grok/grok-imagine-image-to-video */
+  "grok-imagine-image-to-video": GrokImagineImageToVideoBetaInput;
   /** Grok Imagine Video Beta: text-to-video. https://evolink.ai/docs/en/api-manual/video-series/grok/grok-imagine-text-to-video */
   "grok-imagine-text-to-video-beta": GrokImagineTextToVideoBetaInput;
+  /** Grok Imagine Video Beta: text-to-video. https://evolink.ai/docs/en/api-manual/video-series/grok/grok-imagine-text-to-video */
+  "grok-imagine-text-to-video": GrokImagineTextToVideoBetaInput;
   /** Grok Imagine Video 1.0: image-to-video, reference-to-video. https://evolink.ai/docs/en/api-manual/video-series/grok/grok-imagine-video-1.0-i2v */
   "grok-imagine-video-1.0-i2v": GrokImagineVideo10I2vInput;
   /** Grok Imagine Video 1.0: text-to-video. https://evolink.ai/docs/en/api-manual/video-series/grok/grok-imagine-video-1.0-t2v */
@@ -267,6 +279,16 @@ export interface ModelInputs {
   "seedance-2.0-text-to-video": Seedance20TextToVideoInput;
   /** Seedance 2.5: draft-to-video. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5/seedance-2.5-draft-to-video */
   "seedance-2.5-draft-to-video": Seedance25DraftToVideoInput;
+  /** Seedance 2.5 Flash: image-to-video. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5-flash/seedance-2.5-flash-image-to-video */
+  "seedance-2.5-flash-image-to-video": Seedance25FlashImageToVideoInput;
+  /** Seedance 2.5 Flash: reference-to-video. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5-flash/seedance-2.5-flash-reference-to-video */
+  "seedance-2.5-flash-reference-to-video": Seedance25FlashReferenceToVideoInput;
+  /** Seedance 2.5 Flash: text-to-video. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5-flash/seedance-2.5-flash-text-to-video */
+  "seedance-2.5-flash-text-to-video": Seedance25FlashTextToVideoInput;
+  /** Seedance 2.5 Flash: video-edit. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5-flash/seedance-2.5-flash-video-edit */
+  "seedance-2.5-flash-video-edit": Seedance25FlashVideoEditInput;
+  /** Seedance 2.5 Flash: video-extend. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5-flash/seedance-2.5-flash-video-extend */
+  "seedance-2.5-flash-video-extend": Seedance25FlashVideoExtendInput;
   /** Seedance 2.5: image-to-video. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5/seedance-2.5-image-to-video */
   "seedance-2.5-image-to-video": Seedance25ImageToVideoInput;
   /** Seedance 2.5: reference-to-video. https://evolink.ai/docs/en/api-manual/video-series/seedance/seedance-2.5/seedance-2.5-reference-to-video */
@@ -293,8 +315,12 @@ export interface ModelInputs {
   "veo-3.1-lite-generate-preview": Veo31LiteGeneratePreviewInput;
   /** Veo 3.1: text-to-video, image-to-video, reference-to-video. https://evolink.ai/docs/en/api-manual/video-series/veo3.1/veo3.1-fast-video-generate */
   "veo3.1-fast-beta": Veo31FastBetaInput;
+  /** Veo 3.1: text-to-video, image-to-video, reference-to-video. https://evolink.ai/docs/en/api-manual/video-series/veo3.1/veo3.1-fast-video-generate */
+  "veo3.1-fast": Veo31FastBetaInput;
   /** Veo 3.1: text-to-video, image-to-video. https://evolink.ai/docs/en/api-manual/video-series/veo3.1/veo3.1-pro-video-generate */
   "veo3.1-pro-beta": Veo31ProBetaInput;
+  /** Veo 3.1: text-to-video, image-to-video. https://evolink.ai/docs/en/api-manual/video-series/veo3.1/veo3.1-pro-video-generate */
+  "veo3.1-pro": Veo31ProBetaInput;
   /** VideoRetalk: lip-sync. https://evolink.ai/docs/en/api-manual/video-series/videoretalk/videoretalk-video-generate */
   "videoretalk": VideoretalkInput;
   /** Wan 2.5: image-to-video. https://evolink.ai/docs/en/api-manual/video-series/wan2.5/wan2.5-image-to-video */
@@ -344,21 +370,39 @@ export interface ModelInputs {
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v4-beta": SunoV4BetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v4": SunoV4BetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v4.5-beta": SunoV45BetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v4.5": SunoV45BetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v4.5all-beta": SunoV45allBetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v4.5all": SunoV45allBetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v4.5plus-beta": SunoV45plusBetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v4.5plus": SunoV45plusBetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v5-beta": SunoV5BetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v5": SunoV5BetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v5.5-beta": SunoV55BetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v5.5": SunoV55BetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v6-beta": SunoV6BetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v6": SunoV6BetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v6-mini-beta": SunoV6MiniBetaInput;
   /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v6-mini": SunoV6MiniBetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
   "suno-v6-wild-beta": SunoV6WildBetaInput;
+  /** Suno: music. https://evolink.ai/docs/en/api-manual/audio-series/suno/suno-music-generation */
+  "suno-v6-wild": SunoV6WildBetaInput;
   /** Qwen Audio 3.1 TTS: voice-clone, voice-design. https://evolink.ai/docs/en/api-manual/audio-series/qwen-audio-tts/voice-enrollment */
   "voice-enrollment": VoiceEnrollmentInput;
 }
@@ -489,6 +533,47 @@ type DoubaoSeedream50ProLayerizeInput = {
   output_format?: "jpeg" | "png";
 };
 
+/** The input of doubao-seedream-5.5. @inline */
+type DoubaoSeedream55Input = {
+  /** At most 4000 tokens. */
+  prompt: string;
+  /** Ratio, or WxH totalling 921600-4624220 pixels, aspect 1/16-16. Default: `"auto"`. */
+  size?: "auto" | "1:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "21:9" | "9:21" | `${number}x${number}`;
+  /** Resolution tier for auto and ratio sizes. Default: `"1K"`. */
+  quality?: "1K" | "1.5K" | "2K";
+  /** Prompt rewriting mode; no fast mode here. Default: `"standard"`. */
+  prompt_priority?: "standard";
+  /** Reference pictures, billed. At most 10 items. Formats jpeg/jpg/png/webp/bmp/tiff/gif/heic/heif, maxMB 30. */
+  image_urls?: ReadonlyArray<MediaInput>;
+  /** Output format. Default: `"png"`. */
+  output_format?: "png" | "jpeg";
+  /** Watermark. Default: `false`. */
+  watermark?: boolean;
+  /** Transparent gives alpha, even with no input picture. Default: `"auto"`. */
+  background?: "auto" | "transparent" | "opaque";
+};
+
+/** The input of doubao-seedream-5.5-layerize. @inline */
+type DoubaoSeedream55LayerizeInput = {
+  /** Picture to split into layers, billed; 262144 pixels minimum. 1 to 1 items. Formats png/jpeg/jpg, maxMB 30. */
+  image_urls: ReadonlyArray<MediaInput>;
+  /** Elements to extract; \<bbox\> coordinates allowed; omit for all. */
+  prompt?: string;
+  /** Ceiling on outputs, base included; all held, only real ones charged. 2 to 100. Default: `30`. */
+  n?: number;
+  /** Resolution tier; auto tracks the input. Default: `"auto"`. */
+  quality?: "auto" | "1K" | "1.5K" | "2K";
+  /** Prompt rewriting mode; no fast mode here. Default: `"standard"`. */
+  prompt_priority?: "standard";
+  /** Affects the base picture; layers stay png. Default: `"png"`. */
+  output_format?: "png" | "jpeg";
+  /** Model params. */
+  model_params?: {
+    /** OCR: wording, font and colour of lettering. Default: `false`. */
+    text_recognition?: boolean;
+  };
+};
+
 /** The input of gemini-3-pro-image-preview. @inline */
 type Gemini3ProImagePreviewInput = {
   /** Documented limit is 2000 tokens. At most 2000 characters. */
@@ -590,7 +675,7 @@ type GptImage2Input = {
   /** WxH: step 16, edge\<=3840, 655360-8294400 pixels, aspect\<=3:1. Default: `"auto"`. */
   size?: "auto" | "1:1" | "1:2" | "2:1" | "1:3" | "3:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "9:21" | "21:9" | `${number}${"x" | "×"}${number}`;
   /** Only with ratio sizes; any letter case. Default: `"1K"`. */
-  resolution?: "1K" | "2K" | "4K";
+  resolution?: "1K" | "1k" | "2K" | "2k" | "4K" | "4k";
   /** Render effort; drives token cost. Default: `"medium"`. */
   quality?: "low" | "medium" | "high";
   /** Alpha channel. Default: `"opaque"`. */
@@ -624,7 +709,7 @@ type GptImage25FlareInput = {
   /** WxH: step 16, edge\<=3840, 655360-8294400 pixels, aspect\<=3:1. Default: `"auto"`. */
   size?: "auto" | "1:1" | "1:2" | "2:1" | "1:3" | "3:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "9:21" | "21:9" | `${number}${"x" | "×"}${number}`;
   /** Only with ratio sizes; any letter case. Default: `"1K"`. */
-  resolution?: "1K" | "2K" | "4K";
+  resolution?: "1K" | "1k" | "2K" | "2k" | "4K" | "4k";
   /** Render effort; drives token cost. Default: `"medium"`. */
   quality?: "low" | "medium" | "high" | "xhigh" | "max";
   /** Alpha channel. Default: `"opaque"`. */
@@ -646,7 +731,7 @@ type GptImage25SunburstInput = {
   /** WxH: step 16, edge\<=3840, 655360-8294400 pixels, aspect\<=3:1. Default: `"auto"`. */
   size?: "auto" | "1:1" | "1:2" | "2:1" | "1:3" | "3:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "9:21" | "21:9" | `${number}${"x" | "×"}${number}`;
   /** Only with ratio sizes; any letter case. Default: `"1K"`. */
-  resolution?: "1K" | "2K" | "4K";
+  resolution?: "1K" | "1k" | "2K" | "2k" | "4K" | "4k";
   /** Render effort; drives token cost. Default: `"medium"`. */
   quality?: "low" | "medium" | "high" | "xhigh" | "max";
   /** Alpha channel. Default: `"opaque"`. */
@@ -670,7 +755,7 @@ type GptImage26FlareInput = {
   /** Aspect ratio, or WxH in steps of 16, 3840 maximum. Default: `"auto"`. */
   size?: "auto" | "1:1" | "1:2" | "2:1" | "1:3" | "3:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "9:21" | "21:9" | `${number}${"x" | "×"}${number}`;
   /** Applies only when size is a ratio. Default: `"1K"`. */
-  resolution?: "1K" | "2K" | "4K";
+  resolution?: "1K" | "1k" | "2K" | "2k" | "4K" | "4k";
   /** Detail level, drives token cost. Default: `"medium"`. */
   quality?: "low" | "medium" | "high" | "xhigh" | "max";
   /** Planning effort, no effect on price. Default: `"high"`. */
@@ -691,10 +776,10 @@ type GptImage26FlareInput = {
     complexity?: "low" | "medium" | "high";
     /** Alias; the top-level field wins. Formats png, maxMB 50. */
     markup_url?: MediaInput;
-    /** Text model that writes the SVG. */
-    svg_model?: string;
-    /** Reasoning effort of the SVG author. */
-    svg_reasoning_effort?: string;
+    /** Text model that writes the SVG. Default: `"gpt-6.1-terra"`. */
+    svg_model?: "gpt-6.1-terra" | "gpt-6.1-sol" | "gpt-6-astra" | "gpt-6-sol" | "gpt-6-luna";
+    /** Reasoning effort of the SVG author. Default: `"medium"`. */
+    svg_reasoning_effort?: "none" | "low" | "medium" | "high" | "xhigh" | "max";
   };
 };
 
@@ -711,7 +796,7 @@ type GptImage26SunburstInput = {
   /** Aspect ratio, or WxH in steps of 16, 3840 maximum. Default: `"auto"`. */
   size?: "auto" | "1:1" | "1:2" | "2:1" | "1:3" | "3:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "9:21" | "21:9" | `${number}${"x" | "×"}${number}`;
   /** Applies only when size is a ratio. Default: `"1K"`. */
-  resolution?: "1K" | "2K" | "4K";
+  resolution?: "1K" | "1k" | "2K" | "2k" | "4K" | "4k";
   /** Detail level, drives token cost. Default: `"medium"`. */
   quality?: "low" | "medium" | "high" | "xhigh" | "max";
   /** Planning effort, no effect on price. Default: `"high"`. */
@@ -732,10 +817,10 @@ type GptImage26SunburstInput = {
     complexity?: "low" | "medium" | "high";
     /** Alias; the top-level field wins. Formats png, maxMB 50. */
     markup_url?: MediaInput;
-    /** Text model that writes the SVG. */
-    svg_model?: string;
-    /** Reasoning effort of the SVG author. */
-    svg_reasoning_effort?: string;
+    /** Text model that writes the SVG. Default: `"gpt-6.1-terra"`. */
+    svg_model?: "gpt-6.1-terra" | "gpt-6.1-sol" | "gpt-6-astra" | "gpt-6-sol" | "gpt-6-luna";
+    /** Reasoning effort of the SVG author. Default: `"medium"`. */
+    svg_reasoning_effort?: "none" | "low" | "medium" | "high" | "xhigh" | "max";
   };
 };
 
@@ -748,9 +833,9 @@ type GrokImagineImage20Input = {
   /** Aspect ratio. Default: `"auto"`. */
   size?: "1:1" | "4:3" | "3:4" | "3:2" | "2:3" | "16:9" | "9:16" | "2:1" | "1:2" | "19.5:9" | "9:19.5" | "20:9" | "9:20" | "auto";
   /** Any letter case. Default: `"1K"`. */
-  resolution?: "1K" | "2K";
+  resolution?: "1K" | "1k" | "2K" | "2k";
   /** Render effort; any letter case. Default: `"medium"`. */
-  quality?: "low" | "medium";
+  quality?: "low" | "LOW" | "medium" | "MEDIUM";
   /** Image count. 1 to 10. Default: `1`. */
   n?: number;
 };
@@ -767,6 +852,42 @@ type Krea2TurboInput = {
   seed?: number;
   /** Stricter moderation. Default: `false`. */
   nsfw_check?: boolean;
+};
+
+/** The input of minimax-h3-image. @inline */
+type MinimaxH3ImageInput = {
+  /** Prompt. At most 32000 characters. */
+  prompt: string;
+  /** Reference pictures, billed; sides 128-8192 px, up to 4:1. 1 to 16 items. Formats jpeg/jpg/png/webp/heic/heif, maxMB 64. */
+  image_urls?: ReadonlyArray<MediaInput>;
+  /** Any ratio with terms 1-300, or WxH totalling 655360-20000000 pixels; up to 3:1. Default: `"auto"`. */
+  size?: "auto" | "1:1" | "1:2" | "2:1" | "1:3" | "3:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "9:21" | "21:9" | `${number}${"x" | "×"}${number}`;
+  /** For auto and ratio sizes; 1K costs as much as 2K. Default: `"2K"`. */
+  resolution?: "1K" | "2K" | "4K";
+  /** Never has alpha. Default: `"jpeg"`. */
+  output_format?: "jpeg" | "png" | "webp";
+  /** Picture count; fewer may come back. 1 to 10. Default: `1`. */
+  n?: number;
+  /** Prompt rewriting; costs extra input. Default: `true`. */
+  prompt_extend?: boolean;
+};
+
+/** The input of minimax-h3-image-highspeed. @inline */
+type MinimaxH3ImageHighspeedInput = {
+  /** Prompt. At most 32000 characters. */
+  prompt: string;
+  /** Reference pictures, billed; sides 128-8192 px, up to 4:1. 1 to 16 items. Formats jpeg/jpg/png/webp/heic/heif, maxMB 64. */
+  image_urls?: ReadonlyArray<MediaInput>;
+  /** Any ratio with terms 1-300, or WxH totalling 655360-20000000 pixels; up to 3:1. Default: `"auto"`. */
+  size?: "auto" | "1:1" | "1:2" | "2:1" | "1:3" | "3:1" | "2:3" | "3:2" | "3:4" | "4:3" | "4:5" | "5:4" | "9:16" | "16:9" | "9:21" | "21:9" | `${number}${"x" | "×"}${number}`;
+  /** For auto and ratio sizes; 1K costs as much as 2K. Default: `"2K"`. */
+  resolution?: "1K" | "2K" | "4K";
+  /** Never has alpha. Default: `"jpeg"`. */
+  output_format?: "jpeg" | "png" | "webp";
+  /** Picture count; fewer may come back. 1 to 10. Default: `1`. */
+  n?: number;
+  /** Prompt rewriting; costs extra input. Default: `true`. */
+  prompt_extend?: boolean;
 };
 
 /** The input of mj-v7. @inline */
@@ -2776,6 +2897,121 @@ type Seedance25DraftToVideoInput = {
   output_format?: "mp4" | "mov";
 };
 
+/** The input of seedance-2.5-flash-image-to-video. @inline */
+type Seedance25FlashImageToVideoInput = {
+  /** 10000 tokens at most. */
+  prompt: string;
+  /** First frame, then last frame; sides 300-6000 px. 1 to 2 items. Formats jpeg/png/webp, maxMB 30. */
+  image_urls: ReadonlyArray<MediaInput>;
+  /** Seconds; -1 is automatic, charged by real length. 4 to 30. Default: `5`. */
+  duration?: -1 | number;
+  /** Resolution. Default: `"720p"`. */
+  quality?: "480p" | "720p";
+  /** Aspect ratio. Default: `"adaptive"`. */
+  aspect_ratio?: "adaptive";
+  /** Soundtrack, same price either way. Default: `true`. */
+  generate_audio?: boolean;
+  /** False loosens moderation and multiplies price by 1.1. Default: `true`. */
+  content_filter?: boolean;
+  /** Container; mov suits colour grading. Default: `"mp4"`. */
+  output_format?: "mp4" | "mov";
+};
+
+/** The input of seedance-2.5-flash-reference-to-video. @inline */
+type Seedance25FlashReferenceToVideoInput = {
+  /** Cite \@image1, \@video1, \@audio1; 10000 tokens at most. */
+  prompt: string;
+  /** Reference pictures; sides 300-6000 px. 1 to 10 items. Formats jpeg/png/webp, maxMB 30. */
+  image_urls?: ReadonlyArray<MediaInput>;
+  /** Motion references, billed; 30 s in all. 1 to 5 items. Formats mp4/mov, maxMB 200, minSeconds 2, maxSeconds 30. */
+  video_urls?: ReadonlyArray<MediaInput>;
+  /** Music, effects or voice; 30 s in all. 1 to 5 items. Formats wav/mp3, maxMB 15, minSeconds 2, maxSeconds 30. */
+  audio_urls?: ReadonlyArray<MediaInput>;
+  /** Seconds; -1 is automatic, and needed for edit-like prompts. 4 to 30. Default: `5`. */
+  duration?: -1 | number;
+  /** Resolution. Default: `"720p"`. */
+  quality?: "480p" | "720p";
+  /** Edit-like or extend-like prompts fail later unless adaptive. Default: `"adaptive"`. */
+  aspect_ratio?: "16:9" | "9:16" | "1:1" | "4:3" | "3:4" | "21:9" | "adaptive";
+  /** Soundtrack, same price either way. Default: `true`. */
+  generate_audio?: boolean;
+  /** False loosens moderation and multiplies price by 1.1. Default: `true`. */
+  content_filter?: boolean;
+  /** Container; mov suits colour grading. Default: `"mp4"`. */
+  output_format?: "mp4" | "mov";
+};
+
+/** The input of seedance-2.5-flash-text-to-video. @inline */
+type Seedance25FlashTextToVideoInput = {
+  /** 10000 tokens at most. */
+  prompt: string;
+  /** Seconds; -1 is automatic, charged by real length. 4 to 30. Default: `5`. */
+  duration?: -1 | number;
+  /** Resolution. Default: `"720p"`. */
+  quality?: "480p" | "720p";
+  /** Aspect ratio. Default: `"adaptive"`. */
+  aspect_ratio?: "16:9" | "9:16" | "1:1" | "4:3" | "3:4" | "21:9" | "adaptive";
+  /** Soundtrack, same price either way. Default: `true`. */
+  generate_audio?: boolean;
+  /** False loosens moderation and multiplies price by 1.1. Default: `true`. */
+  content_filter?: boolean;
+  /** Container; mov suits colour grading. Default: `"mp4"`. */
+  output_format?: "mp4" | "mov";
+  /** Model params. */
+  model_params?: {
+    /** Each search is charged. Default: `false`. */
+    web_search?: boolean;
+  };
+};
+
+/** The input of seedance-2.5-flash-video-edit. @inline */
+type Seedance25FlashVideoEditInput = {
+  /** Must ask for an edit; 10000 tokens at most. */
+  prompt: string;
+  /** First is edited; billed; 30 s in all. 1 to 5 items. Formats mp4/mov, maxMB 200, minSeconds 4, maxSeconds 30. */
+  video_urls: ReadonlyArray<MediaInput>;
+  /** Reference pictures; sides 300-6000 px. 1 to 10 items. Formats jpeg/png/webp, maxMB 30. */
+  image_urls?: ReadonlyArray<MediaInput>;
+  /** Music, effects or voice; 30 s in all. 1 to 5 items. Formats wav/mp3, maxMB 15, minSeconds 2, maxSeconds 30. */
+  audio_urls?: ReadonlyArray<MediaInput>;
+  /** As long as the source clip. Default: `-1`. */
+  duration?: -1;
+  /** Resolution. Default: `"720p"`. */
+  quality?: "480p" | "720p";
+  /** Aspect ratio. Default: `"adaptive"`. */
+  aspect_ratio?: "adaptive";
+  /** Soundtrack, same price either way. Default: `true`. */
+  generate_audio?: boolean;
+  /** False loosens moderation and multiplies price by 1.1. Default: `true`. */
+  content_filter?: boolean;
+  /** Container; mov suits colour grading. Default: `"mp4"`. */
+  output_format?: "mp4" | "mov";
+};
+
+/** The input of seedance-2.5-flash-video-extend. @inline */
+type Seedance25FlashVideoExtendInput = {
+  /** Must ask for an extension; 10000 tokens at most. */
+  prompt: string;
+  /** First is extended; billed; 30 s in all. 1 to 5 items. Formats mp4/mov, maxMB 200, minSeconds 2, maxSeconds 30. */
+  video_urls: ReadonlyArray<MediaInput>;
+  /** Reference pictures; sides 300-6000 px. 1 to 10 items. Formats jpeg/png/webp, maxMB 30. */
+  image_urls?: ReadonlyArray<MediaInput>;
+  /** Music, effects or voice; 30 s in all. 1 to 5 items. Formats wav/mp3, maxMB 15, minSeconds 2, maxSeconds 30. */
+  audio_urls?: ReadonlyArray<MediaInput>;
+  /** Seconds; -1 is automatic, charged by real length. 4 to 30. Default: `5`. */
+  duration?: -1 | number;
+  /** Resolution. Default: `"720p"`. */
+  quality?: "480p" | "720p";
+  /** Aspect ratio. Default: `"adaptive"`. */
+  aspect_ratio?: "adaptive";
+  /** Soundtrack, same price either way. Default: `true`. */
+  generate_audio?: boolean;
+  /** False loosens moderation and multiplies price by 1.1. Default: `true`. */
+  content_filter?: boolean;
+  /** Container; mov suits colour grading. Default: `"mp4"`. */
+  output_format?: "mp4" | "mov";
+};
+
 /** The input of seedance-2.5-image-to-video. @inline */
 type Seedance25ImageToVideoInput = {
   /** 10000 tokens at most. */
@@ -2932,7 +3168,7 @@ type TencentVideoUpscaleInput = {
   /** Source clip, short side at most 2160 px. 1 to 1 items. Formats mp4/mov, maxSeconds 60. */
   video_urls: ReadonlyArray<MediaInput>;
   /** Enhancement preset; any letter case. Default: `"realistic"`. */
-  mode?: "realistic" | "realistic_distant" | "animation" | "animation_distant" | "face_fidelity" | "detail_boost" | "soft";
+  mode?: "realistic" | "REALISTIC" | "realistic_distant" | "REALISTIC_DISTANT" | "animation" | "ANIMATION" | "animation_distant" | "ANIMATION_DISTANT" | "face_fidelity" | "FACE_FIDELITY" | "detail_boost" | "DETAIL_BOOST" | "soft" | "SOFT";
   /** Output resolution; refused when below the source. Default: `"1080p"`. */
   quality?: "720p" | "1080p" | "2k" | "4k";
   /** Model params. */

@@ -1,3 +1,6 @@
+import { own } from "../core/json.js";
+import jobWords from "./data/job-words.json" with { type: "json" };
+
 /** The words by which a model can be found. */
 export interface Searchable {
   id: string;
@@ -45,7 +48,16 @@ function score({ id, aliases, operations, title }: Searchable, term: string): nu
   if (name.includes(term)) return 4;
   if ([id, ...aliases].some(has)) return 3;
   if (operations.some(has)) return 2;
-  return Number(has(title));
+  const [first] = operations;
+  // A model's first operation is what it is mainly for.
+  if (first && isWordFor(first, term)) return 1.5;
+  return Number(has(title) || operations.some((operation) => isWordFor(operation, term)));
+}
+
+/** Whether people use a word, or its plural, for an operation. */
+function isWordFor(operation: string, term: string): boolean {
+  const words = own<string>(jobWords.operations, operation)?.split(" ").map(squash) ?? [];
+  return [term, term.replace(/s$/, "")].some((form) => words.includes(squash(form)));
 }
 
 function squash(text: string): string {

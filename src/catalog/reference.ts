@@ -43,6 +43,8 @@ export interface ParameterReference {
   required?: boolean;
   /** Allowed values. */
   enum?: readonly unknown[];
+  /** The service takes those values in any letter case. */
+  anyCase?: boolean;
   /** What the service uses when the parameter is absent. */
   default?: unknown;
   /** Inclusive. */
@@ -75,7 +77,7 @@ export interface ParameterReference {
   media?: Readonly<Record<string, unknown>>;
   /**
    * The fields of the router's neutral input that it takes. A list of frames takes them in this
-   * order, or else its references. Model-labelled.
+   * order, or else its references. Model-labelled: a language model read it from the manual.
    */
   means?: readonly NeutralField[];
   /** A few searchable words. */

@@ -65,9 +65,18 @@ const CHECKS: [Keyword, Check][] = [
 /** Everything about an input that breaches its model's reference. What the manual says only in prose is `soft`. */
 export function validateInput(
   { params, rules = [] }: ModelReference,
-  input: JsonObject,
+  given: JsonObject,
 ): Finding[] {
+  const input = Object.fromEntries(
+    Object.entries(given).map(([name, value]) => [name, asListed(own(params, name), value)]),
+  );
   return [...checkMembers(params, input, ""), ...rules.flatMap((rule) => checkRule(rule, input))];
+}
+
+/** A value as its parameter's `enum` spells it, where case does not matter. It is still sent as written. */
+export function asListed(schema: ParameterReference | undefined, value: unknown): unknown {
+  if (!schema?.anyCase || typeof value !== "string") return value;
+  return schema.enum?.find((one) => `${one}`.toLowerCase() === value.toLowerCase()) ?? value;
 }
 
 function checkMembers(

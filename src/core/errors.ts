@@ -46,6 +46,18 @@ export interface ErrorFields {
   task_id?: string;
   /** From `watch`, every task that has not been yielded. From `runBatch`, every task bought. */
   task_ids?: string[];
+  /** From the router: every model that was tried. */
+  attempts?: RoutedAttempt[];
+}
+
+/** One model that the router tried. */
+export interface RoutedAttempt {
+  /** `null` if the journal cannot tell. */
+  model: string | null;
+  /** `null` if it was refused. */
+  task_id: string | null;
+  /** Why it gave no result; `null` for the one that did. */
+  error: ErrorJson | null;
 }
 
 /** An error as plain JSON, as it stands in batch reports and tool results. */
@@ -85,6 +97,8 @@ export class EvoLinkError extends Error implements ErrorFields {
   declare batch_id?: string;
   /** {@inheritDoc ErrorFields.task_ids} */
   declare task_ids?: string[];
+  /** {@inheritDoc ErrorFields.attempts} */
+  declare attempts?: RoutedAttempt[];
 
   constructor(message: string, { cause, ...fields }: ErrorInit) {
     super(message, cause === undefined ? undefined : { cause });

@@ -1,9 +1,11 @@
 import { unlessStopped, withDeadline } from "../core/deadline.js";
 import { ApiError, ConnectionError, invalid } from "../core/errors.js";
+import { defined } from "../core/json.js";
 import { READ_TIMEOUT_MS, toConnectionError, USER_AGENT } from "../http/attempt.js";
 import { discard } from "../http/body.js";
 import type { Call } from "../http/call.js";
 import { sendRequest } from "../http/fetch.js";
+import { parseRetryAfter } from "../http/refusal.js";
 import { withRetries } from "../http/retry.js";
 import { parseUrl } from "../http/urls.js";
 
@@ -47,6 +49,7 @@ export async function download(
     throw new ApiError(`${url.host} answered ${answer.status} for a result link.`, {
       code: "download_failed",
       status: answer.status,
+      details: defined({ retry_after_seconds: parseRetryAfter(answer.headers) }),
       next_step: "Result links last about 24 hours. Read the task again for a current one.",
     });
   });

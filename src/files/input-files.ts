@@ -16,7 +16,7 @@ import {
   typeOfName,
 } from "./media-file.js";
 import type { FilesCall, Measured } from "./probe.js";
-import { measure } from "./probe.js";
+import { measure, recallUpload } from "./probe.js";
 import { uploadFile } from "./upload.js";
 
 /** The files of a request, by the link that stands in for each. */
@@ -43,19 +43,22 @@ export async function freezeInputs(
   pathOf: (index: number) => string,
 ): Promise<{ inputs: JsonObject[]; files: InputFiles; measured: Map<string, Measured> }> {
   const clipLinks = new Set<string>();
+  const measured = new Map<string, Measured>();
   const found = new Map<unknown, { blob: Blob; path: string; link?: string }>();
   const noteFile = (value: unknown, path: string): unknown => {
     const blob = typeof value === "object" && !found.has(value) && asBlob(value, path);
     if (blob) found.set(value, { blob, path });
     if (found.has(value)) return value;
     const leaf = toJsonLeaf(value, path);
-    if (call.probe && typeof leaf === "string" && mayBeClip(leaf, path)) clipLinks.add(leaf);
+    if (typeof leaf !== "string") return leaf;
+    const uploaded = /^https?:/.test(leaf) && recallUpload(call, leaf);
+    if (uploaded) measured.set(leaf, uploaded);
+    else if (call.probe && mayBeClip(leaf, path)) clipLinks.add(leaf);
     return leaf;
   };
   let inputs = given.map((input, index) => mapInput(input, noteFile, pathOf(index)));
 
   const files: InputFiles = new Map();
-  const measured = new Map<string, Measured>();
   const byDigest = new Map<string, Measured>();
   for (const entry of found.values()) {
     const { blob, path } = entry;

@@ -1,4 +1,5 @@
 import { unlessAborted, unlessStopped } from "../core/deadline.js";
+import { own } from "../core/json.js";
 import type { Call, Context } from "../http/call.js";
 import type { Fetch } from "../http/connection.js";
 
@@ -14,6 +15,8 @@ export interface MediaInfo {
   width: number | null;
   /** In pixels as displayed, after rotation. */
   height: number | null;
+  /** Set where the file gives two lengths. Limits on its length are then only warned about. */
+  warning?: string;
 }
 
 /** Measures a file or a link, and throws if it cannot. `createProbe` in `evolink-sdk/media` makes one. */
@@ -24,6 +27,8 @@ export type Probe = (
 
 export interface FilesContext extends Context {
   probe: Probe | undefined;
+  /** What was measured in the files behind these links, when they were uploaded. */
+  knownFiles?: Readonly<Record<string, Measured>>;
 }
 
 export type FilesCall = Call<FilesContext>;
@@ -45,4 +50,16 @@ export async function measure(call: FilesCall, source: Blob | string): Promise<M
   } catch (error) {
     return { failure: unlessAborted(call, error).message };
   }
+}
+
+/** Uploads last about this long. */
+const UPLOAD_MS = 72 * 3_600_000;
+
+/** Keeps what was measured in an upload, so that its link is priced and checked with no download. */
+export function rememberUpload(call: Call, link: string, measured: Measured): void {
+  call.cache.set(`measured ${link}`, measured.isProbed ? measured : undefined);
+}
+
+export function recallUpload(call: FilesCall, link: string): Measured | undefined {
+  return own(call.knownFiles, link) ?? call.cache.get(`measured ${link}`, UPLOAD_MS);
 }

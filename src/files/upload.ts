@@ -22,7 +22,7 @@ import {
 } from "./media-file.js";
 import { toMultipart } from "./multipart.js";
 import type { FilesCall } from "./probe.js";
-import { measure } from "./probe.js";
+import { measure, rememberUpload } from "./probe.js";
 
 /** A file's content, a public URL for the service to fetch, or a base64 data URL. */
 export type UploadSource =
@@ -67,17 +67,24 @@ export async function upload(
   given: UploadParams,
 ): Promise<UploadedFile> {
   const params = parseArguments(uploadParamsSchema, given);
-  if (typeof source !== "string" && !(source instanceof URL))
-    return uploadFile(
-      call,
-      await identifyFile(call, await readSource(call, source), params),
-      params,
-    );
-  const link = String(source).trim();
-  if (/^data:/i.test(link)) return uploadDataUrl(call, link, params);
-  const fault = publicUrlFault(link.replace(/^http:/i, "https:"));
-  if (fault) throw invalid("source", `${fault} For a file on disk, use fileFromPath.`);
-  return uploadJson(call, "url", { file_url: link }, params);
+  const link =
+    typeof source === "string" || source instanceof URL ? String(source).trim() : undefined;
+  if (link !== undefined && !/^data:/i.test(link)) {
+    const fault = publicUrlFault(link.replace(/^http:/i, "https:"));
+    if (fault) throw invalid("source", `${fault} For a file on disk, use fileFromPath.`);
+    const fetched = await uploadJson(call, "url", { file_url: link }, params);
+    rememberUpload(call, fetched.file_url, {});
+    return fetched;
+  }
+  const blob = link ? decodeDataUrl(link) : await readSource(call, source);
+  checkSize(blob.size, "source");
+  const measured = await measure(call, blob);
+  const file = await toMediaFile(blob, "source", params.mime_type ?? measured.mime_type);
+  const uploaded = await (link
+    ? uploadDataUrl(call, link, file, params)
+    : uploadFile(call, file, params));
+  rememberUpload(call, uploaded.file_url, measured);
+  return uploaded;
 }
 
 /** Sends the whole file on every attempt. After a lost answer it first asks for the receipt, which may spare that. */
@@ -114,19 +121,7 @@ export function uploadFile(
   });
 }
 
-async function identifyFile(
-  call: FilesCall,
-  blob: Blob,
-  { mime_type }: UploadParams,
-): Promise<MediaFile> {
-  checkSize(blob.size, "source");
-  return toMediaFile(blob, "source", mime_type ?? (await measure(call, blob)).mime_type);
-}
-
-async function readSource(
-  call: FilesCall,
-  source: Exclude<UploadSource, string | URL>,
-): Promise<Blob> {
+async function readSource(call: FilesCall, source: UploadSource): Promise<Blob> {
   const blob = asBlob(source, "source");
   if (blob) return blob;
   if (!("getReader" in Object(source)))
@@ -147,9 +142,9 @@ async function readSource(
 async function uploadDataUrl(
   call: FilesCall,
   link: string,
+  file: MediaFile,
   params: UploadParams,
 ): Promise<UploadedFile> {
-  const file = await identifyFile(call, decodeDataUrl(link), params);
   // Upload tokens and receipts are only known to work on the stream route.
   if (params.upload_id || isOAuth(call, await requireKey(call)))
     return uploadFile(call, file, params);

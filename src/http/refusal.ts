@@ -62,7 +62,7 @@ function openEnvelope(json: unknown): JsonObject {
 }
 
 /** Seconds, or an HTTP date. A date is measured against the server's clock where it gives one. */
-function parseRetryAfter(headers: Headers): number | undefined {
+export function parseRetryAfter(headers: Headers): number | undefined {
   const text = headers.get("retry-after")?.trim() ?? "";
   if (/^\d{1,12}(\.\d+)?$/.test(text)) return Number(text);
   const now = Date.parse(headers.get("date") ?? "") || Date.now();

@@ -3,7 +3,7 @@ import { limitsOf } from "./budget.js";
 import type { ClientCall } from "./context.js";
 import { waitWhileAlive, withHeartbeat } from "./heartbeat.js";
 import type { OrderTerms } from "./holds.js";
-import { holdFor, newOrder, withHold, withoutHold, withTask } from "./holds.js";
+import { holdFor, modelOf, newOrder, withHold, withoutHold, withTask } from "./holds.js";
 import { entryKey, persist } from "./journal.js";
 import type { KeptOrder, OrderRecord } from "./order-record.js";
 import { orderTable } from "./order-record.js";
@@ -65,6 +65,17 @@ export class Entry {
   get isCounted(): boolean {
     const { accepted, open } = this.history;
     return accepted !== undefined || open.length > 0 || this.order?.state === "outcome_unknown";
+  }
+
+  /** The models that were sent under the id, the latest first. */
+  async models(): Promise<string[]> {
+    const sent = (await this.log.attempts()).map((attempt) =>
+      "body" in attempt ? modelOf(attempt.body) : null,
+    );
+    const held = this.isCounted && this.history.open.length === 0 ? [this.order?.model] : [];
+    return [
+      ...new Set([...held, ...sent.reverse(), this.order?.model].flatMap((model) => model ?? [])),
+    ];
   }
 
   async refresh(): Promise<this> {

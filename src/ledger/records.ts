@@ -60,6 +60,8 @@ const RECORDS = {
   accepted: acceptance,
   /** A second task that the service made for the same id. */
   duplicate: acceptance,
+  /** What a routed request asked for, whichever model took it. */
+  routed: z.object({ version, input_hash: z.string() }),
   batch: z.object({ version, inputs_hash: z.string(), count: z.optional(z.int()) }),
 };
 

@@ -65,7 +65,7 @@ export class RequestLog {
     const isAccepted = await this.get("accepted");
     for (const { kind: _kind, number, ...attempt } of await this.attempts())
       if ("body" in attempt && (isAccepted || (await this.get(`outcome/${number}`))))
-        await this.#overwrite(`attempt/${number}`, { ...attempt, body: "" });
+        await this.overwrite(`attempt/${number}`, { ...attempt, body: "" });
   }
 
   /** Records that these attempts made no task. */
@@ -101,7 +101,7 @@ export class RequestLog {
   /** Tells other workers that an attempt is alive, or that it has ended. It does not throw. */
   async beat(number: number, ended: boolean): Promise<void> {
     const entry = { version: 1, at: this.#call.clock.now(), ended } as const;
-    await this.#overwrite(`heartbeat/${number}`, entry).catch(() => undefined);
+    await this.overwrite(`heartbeat/${number}`, entry).catch(() => undefined);
   }
 
   async get<N extends RecordName>(name: N): Promise<RecordOf<N> | undefined> {
@@ -139,7 +139,7 @@ export class RequestLog {
     return entryKey(this.#call, this.id, name);
   }
 
-  async #overwrite<N extends RecordName>(name: N, entry: RecordOf<N>): Promise<void> {
+  async overwrite<N extends RecordName>(name: N, entry: RecordOf<N>): Promise<void> {
     await useJournal(this.#call, "written", () =>
       this.#call.journal?.set(this.#keyOf(name), JSON.stringify(entry)),
     );

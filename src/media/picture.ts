@@ -1,10 +1,13 @@
 import { imageMeta } from "image-meta";
 import { typeOfBytes } from "../files/media-file.js";
 import type { Found } from "./bytes.js";
-import { bytesAt, CUT_SHORT, hasCutBox, textAt, viewAt } from "./bytes.js";
+import { boxesAt, bytesAt, CUT_SHORT, hasCutBox, MAX_PARTS, textAt, viewAt } from "./bytes.js";
 
 /** Enough for the metadata that comes before a picture's size. */
 const HEAD_BYTES = 4 * 1024 * 1024;
+
+/** EXIF orientations from this up turn the picture on its side. */
+const ON_ITS_SIDE = 5;
 
 const TYPES: Record<string, string> = { jpg: "jpeg", svg: "svg+xml" };
 
@@ -22,8 +25,7 @@ export async function measurePicture(blob: Blob): Promise<Found | undefined> {
   if (!(width > 0 && height > 0)) throw new Error("the picture has no size");
   if (await isCut(blob, format)) throw new Error(CUT_SHORT);
   const mime_type = `image/${TYPES[format] ?? format}`;
-  // EXIF orientations from 5 up turn the picture on its side.
-  return orientation >= 5
+  return orientation >= ON_ITS_SIDE || (await isTurned(blob, format))
     ? { mime_type, width: height, height: width }
     : { mime_type, width, height };
 }
@@ -36,7 +38,46 @@ async function isCut(blob: Blob, format: string): Promise<boolean> {
   const text = await textAt(blob, 0, HEAD_BYTES);
   if (format === "png") return !text.includes("IEND");
   if (format === "gif") return !text.slice(-64).includes("\0;");
-  return text.lastIndexOf(JPEG_END) < text.lastIndexOf(JPEG_SCAN) || !text.includes(JPEG_SCAN);
+  // A motion photo ends in a video, so it is the end of the first scan that counts.
+  let at = 2;
+  while (text[at] === "\xff" && !text.startsWith(JPEG_SCAN, at))
+    at += text[at + 1] === "\xff" ? 1 : 2 + text.charCodeAt(at + 2) * 256 + text.charCodeAt(at + 3);
+  const scan = text.indexOf(JPEG_SCAN, at);
+  return scan < 0 || !text.includes(JPEG_END, scan);
 }
 
 const [JPEG_SCAN, JPEG_END] = ["\xff\xda", "\xff\xd9"];
+
+/** Whether a picture is shown on its side, in the formats for which image-meta does not tell. */
+async function isTurned(blob: Blob, format: string): Promise<boolean> {
+  if (format === "avif") {
+    const [meta] = await boxesAt(blob, ["meta"]);
+    const [turn] = meta ? await boxesAt(meta.slice(4), ["iprp", "ipco", "irot"]) : [];
+    return turn !== undefined && (await viewAt(turn, 0, 1)).getUint8(0) % 2 === 1;
+  }
+  const exif = format === "png" || format === "webp" ? await exifChunk(blob, format) : undefined;
+  return exif !== undefined && (await orientationIn(exif)) >= ON_ITS_SIDE;
+}
+
+async function exifChunk(blob: Blob, format: "png" | "webp"): Promise<Blob | undefined> {
+  const isPng = format === "png";
+  for (let at = isPng ? 8 : 12, chunks = 0; at + 8 <= blob.size && chunks < MAX_PARTS; chunks++) {
+    const name = await textAt(blob, isPng ? at + 4 : at, 4);
+    const size = (await viewAt(blob, at, 8)).getUint32(isPng ? 0 : 4, !isPng);
+    if (name === "eXIf" || name === "EXIF") return blob.slice(at + 8, at + 8 + size);
+    at += 8 + size + (isPng ? 4 : size % 2);
+  }
+  return undefined;
+}
+
+async function orientationIn(exif: Blob): Promise<number> {
+  const tiff = await viewAt(exif, (await textAt(exif, 0, 4)) === "Exif" ? 6 : 0, 65_536);
+  if (tiff.byteLength < 8) return 1;
+  const isLittle = tiff.getUint8(0) === 0x49;
+  const table = tiff.getUint32(4, isLittle);
+  if (table + 2 > tiff.byteLength) return 1;
+  const end = Math.min(tiff.byteLength, table + 2 + 12 * tiff.getUint16(table, isLittle));
+  for (let at = table + 2; at + 12 <= end; at += 12)
+    if (tiff.getUint16(at, isLittle) === 0x112) return tiff.getUint16(at + 8, isLittle);
+  return 1;
+}

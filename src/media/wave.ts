@@ -1,8 +1,8 @@
 import type { Found } from "./bytes.js";
-import { CUT_SHORT, MAX_PARTS, roundSeconds, textAt, viewAt } from "./bytes.js";
+import { CUT_SHORT, contains, JOINED, MAX_PARTS, roundSeconds, textAt, viewAt } from "./bytes.js";
 
-/** What a recorder writes while it does not yet know the size. */
-const UNKNOWN_SIZES = [0, 0x7fffffff, 0xffffffff];
+/** A recorder that does not yet know the size writes 0, or a number of its own that is above this. */
+const PLACEHOLDER = 1e9;
 
 /**
  * `undefined` if the file is no WAV. Its header gives the length for any codec, where mediabunny
@@ -25,8 +25,11 @@ export async function measureWave(blob: Blob): Promise<Found | undefined> {
     }
     if (name === "data") {
       const rest = blob.size - at - 8;
-      const bytes = UNKNOWN_SIZES.includes(size) ? longSize || rest : size;
-      const seconds = isCompressed && samples ? samples / sampleRate : bytes / bytesPerSecond;
+      const isStreamed = size === 0 || (size > PLACEHOLDER && size > rest);
+      const bytes = isStreamed ? longSize || rest : size;
+      const seconds =
+        isCompressed && samples && !isStreamed ? samples / sampleRate : bytes / bytesPerSecond;
+      if (await contains(blob.slice(at + 8 + bytes), /RIFF.{4}WAVE/s)) throw new Error(JOINED);
       if (bytes > rest || !(seconds > 0 && Number.isFinite(seconds))) break;
       return { mime_type: "audio/wav", seconds: roundSeconds(seconds) };
     }

@@ -12,7 +12,7 @@ import { type ModelSummary, summarise, titleOf, type UnitPrice, unitPrices } fro
 export interface SearchParams {
   /** Default: `all`. */
   type?: MediaType | "all";
-  /** Words of an id, a family or an operation; all must match. At most 100 characters. */
+  /** Words of an id, a family or an operation, or everyday ones such as `logo`; all must match. At most 100 characters. */
   query?: string;
   /** 1 to 50. Default: 20. */
   limit?: number;

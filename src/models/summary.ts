@@ -106,9 +106,15 @@ export function summarise(listing: Listing): ModelSummary {
   const prices = availableComponents(listing)
     .map(lowestPrice)
     .sort((a, b) => Number(a.rate.uc) - Number(b.rate.uc));
-  const forOutput = prices.find(
-    ({ role, unit }) => role.includes("output") && !unit.includes("token"),
+  const forOutput = prices.filter(
+    ({ role }) => /output|^(request|element)$/.test(role) && !role.startsWith("svg"),
   );
+  const isOwnKind = ({ role }: UnitPrice): boolean => role.includes(type);
+  const starting =
+    forOutput.find(({ role, unit }) => role.includes("output") && !unit.includes("token")) ??
+    forOutput.find(isOwnKind) ??
+    forOutput.find(({ role }) => !role.includes("text")) ??
+    forOutput[0];
   return {
     id,
     type,
@@ -120,7 +126,7 @@ export function summarise(listing: Listing): ModelSummary {
     documented: reference !== undefined,
     docs: reference?.docs ?? null,
     reference_inputs: structuredClone(referenceInputs(reference)),
-    starting_price: forOutput ?? prices.find(({ unit }) => unit !== "search") ?? null,
+    starting_price: starting ?? null,
   };
 }
 

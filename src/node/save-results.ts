@@ -4,6 +4,7 @@ import type { EvoLink } from "../client.js";
 import { systemClock } from "../core/clock.js";
 import { openDeadline } from "../core/deadline.js";
 import { invalid, toEvoLinkError, withFields } from "../core/errors.js";
+import { downloadResult } from "../files/download-result.js";
 import { identifyResult, safeName } from "../files/result-file.js";
 import { discard } from "../http/body.js";
 import { Cache } from "../http/cache.js";
@@ -44,7 +45,8 @@ export async function saveResults(
   try {
     await mkdir(folder, { recursive: true });
     const saved = await readdir(folder);
-    for (const [index, { url }] of task.results.entries()) {
+    for (const [index, result] of task.results.entries()) {
+      const { url } = result;
       const stem = `${safeName(task.id)}-${index + 1}.`;
       const name = saved.find((file) => file.startsWith(stem) && !file.includes(".", stem.length));
       const [source] = url.split("?");
@@ -52,7 +54,7 @@ export async function saveResults(
         (sources.get(join(folder, stem), Number.POSITIVE_INFINITY) ?? source) === source;
       const save = async (): Promise<string> =>
         write(
-          await client.files.download(url, {
+          await downloadResult(client.files, result, {
             signal: deadline.signal,
             maxRetries: 0,
           }),

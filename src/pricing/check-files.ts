@@ -27,7 +27,7 @@ function checkFile(
   { reference: wanted, media = {} }: ParameterReference,
   file: Measured,
 ): Omit<Finding, "path">[] {
-  const { mime_type = "", bytes = 0, seconds, isProbed, failure } = file;
+  const { mime_type = "", bytes = 0, seconds, isProbed, failure, warning } = file;
   const [kind] = mime_type.split("/");
   // Only a probe can tell that a video container holds nothing but sound.
   const mayFit = !kind || kind === wanted || (!isProbed && kind === "video" && wanted === "audio");
@@ -48,10 +48,11 @@ function checkFile(
     return [
       {
         message: `Is ${seconds} s long, and this model takes ${limit} s.`,
-        soft: outside <= SLACK_SECONDS + 1e-9,
+        soft: outside <= SLACK_SECONDS + 1e-9 || warning !== undefined,
       },
     ];
   }
+  if (warning) return [{ message: warning, soft: true }];
   const extension = extensionOf(mime_type) ?? "";
   const formats = media.formats as string[] | undefined;
   const isListed =

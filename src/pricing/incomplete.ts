@@ -5,7 +5,7 @@ import type { ModelReference } from "../catalog/reference.js";
 import { identify, readAliases } from "../catalog/resolve-model.js";
 import { validateInput } from "../catalog/validate.js";
 import type { JsonObject } from "../core/json.js";
-import { own } from "../core/json.js";
+import { isObject, own } from "../core/json.js";
 import type { ModelRequest } from "./check-request.js";
 import { inputsOf } from "./engine/checked-request.js";
 import type { Estimate } from "./engine/estimate.js";
@@ -46,11 +46,11 @@ export async function estimateIncomplete(
   };
   const short = await priceWith(SHORT_PROMPT);
   const { pricing_quote: _quote, effective_input: _input, ...estimate } = short;
-  const notes = [...assumed].map((name) =>
-    isText(name)
-      ? `${name} is missing, so a short one was assumed.`
-      : `${name} is missing, so one file was assumed.`,
-  );
+  const whatFor = (name: string): string => {
+    if (isText(name)) return "a short one";
+    return own(reference?.params, name)?.reference ? "one file" : "an example";
+  };
+  const notes = [...assumed].map((name) => `${name} is missing, so ${whatFor(name)} was assumed.`);
   const draft = { ...estimate, assumed: [...assumed], warnings: [...estimate.warnings, ...notes] };
   const texts = [...assumed].filter(isText);
   if (texts.length === 0 || !dependsOnText(short, await priceWith(LONG_PROMPT)))
@@ -88,22 +88,27 @@ function fillIn(
   assumed: Set<string>,
 ): JsonObject {
   const { params } = reference;
-  const isFillable = (name: string): boolean =>
-    isText(name) || own(params, name)?.reference !== undefined;
+  const isBlank = (name: string, value: unknown): boolean =>
+    value === null || (own(params, name) !== undefined && !isGiven(value));
   const input = Object.fromEntries(
-    Object.entries(given).filter(
-      ([name, value]) => !isFillable(name) || (value !== null && isGiven(value)),
-    ),
+    Object.entries(given).filter(([name, value]) => !isBlank(name, value)),
   );
-  const fill = (name: string): void => {
+  const example = exampleInput(reference);
+  const fill = (path: string): void => {
+    const [name = ""] = path.split(".");
     const schema = own(params, name);
-    if (!schema || !isFillable(name) || input[name] !== undefined) return;
-    input[name] = isText(name) ? text.slice(0, schema.maxLength) : sample(schema, name);
+    if (!schema) return;
+    if (isObject(input[name]) && isObject(example[name]) && path !== name)
+      input[name] = { ...example[name], ...input[name] };
+    else if (input[name] !== undefined) return;
+    else if (isText(name)) input[name] = text.slice(0, schema.maxLength);
+    else input[name] = example[name] ?? sample(schema, name);
     assumed.add(name);
   };
   fill("prompt");
-  for (const { path } of validateInput(reference, input)) fill(path);
+  for (const { path, soft } of validateInput(reference, input))
+    if (!soft || isText(path) || own(params, path)?.reference) fill(path);
   const hasFile = Object.keys(input).some((name) => own(params, name)?.reference);
-  if (!hasFile) for (const name of Object.keys(exampleInput(reference))) fill(name);
+  if (!hasFile) for (const name of Object.keys(example)) fill(name);
   return input;
 }

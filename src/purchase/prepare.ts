@@ -1,11 +1,12 @@
 import type { MediaType } from "../catalog/reference.js";
-import { unknownModel } from "../catalog/resolve-model.js";
-import { type EvoLinkError, QuoteError } from "../core/errors.js";
+import { readAliases, unknownModel } from "../catalog/resolve-model.js";
+import { type EvoLinkError, invalid, QuoteError } from "../core/errors.js";
 import { accountOf } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
 import type { ClientCall } from "../ledger/context.js";
 import type { Approved } from "../ledger/records.js";
 import { uncheckableCap } from "../pricing/approval.js";
+import { findRule } from "../pricing/engine/parse-rules.js";
 import type { Prepared } from "../pricing/price-request.js";
 import { prepareRequest } from "../pricing/price-request.js";
 import type { ParsedRequest } from "./request.js";
@@ -31,6 +32,18 @@ export async function prepare(
   if (failure && max_cost_usd) throw causedBy(uncheckableCap(failure.message), failure);
   if (unconfirmed) throw unconfirmed;
   if (checked.type) return { ...prepared, type: checked.type, account };
+  const { entries } = await readAliases(call);
+  const isText =
+    findRule(prepared.rules?.models ?? [], checked.model)?.modality === "text" ||
+    entries.some(
+      ({ model_id, capabilities }) => model_id === checked.model && capabilities.length > 0,
+    );
+  if (isText)
+    throw invalid(
+      "model",
+      `${checked.model} is a text model. This SDK makes images, video and audio.`,
+      "wrong_model_type",
+    );
   const advice = "If it is a new media model, pass its type: image, video or audio.";
   throw unknownModel(call, checked.model, advice);
 }

@@ -26,8 +26,7 @@ export function verdict(ending: Ending, history: IdHistory): Verdict {
   const { error } = ending;
   const charge = chargeOf(ending, history);
   const retry = adviceOf(ending, charge);
-  const retryable =
-    error.retryable && retry === "same_id" && (charge === "none" || !history.isGenerated);
+  const retryable = isRetryable({ ...error, charge, retry }, history);
   const isRejected = error instanceof ApiError && !isTransient(error);
   const states = {
     accepted: "accepted",
@@ -61,6 +60,41 @@ export function withVerdict(
       ...known,
     },
   );
+}
+
+/**
+ * One error for a call that has made several purchases, from the errors of those that did not end
+ * well. `paid` are the tasks that are charged or may yet be.
+ */
+export function withJointVerdict(
+  errors: [EvoLinkError, ...EvoLinkError[]],
+  { paid, ...history }: IdHistory & { paid: string[] },
+  ids: Partial<ErrorFields>,
+): EvoLinkError {
+  const error = errors.find(({ charge }) => charge === "possible") ?? errors[0];
+  const others = paid.filter((task_id) => task_id !== error.task_id);
+  if (others.length === 0)
+    return withFields(error, { ...ids, retryable: isRetryable(error, history) });
+  const charge = error.charge === "possible" ? "possible" : "accepted";
+  const retry = error.retry === "reconcile" ? "reconcile" : "same_id";
+  const collect =
+    "Call again with the same client_request_id and input to collect them. A new id would buy them again.";
+  return withFields(error, {
+    ...ids,
+    message: `The call has paid for ${paid.length} of its tasks, and could not finish (${error.code}).`,
+    cause: error,
+    charge,
+    retry,
+    retryable: isRetryable({ ...error, charge, retry }, history),
+    next_step: retry === "reconcile" ? RECONCILE : collect,
+  });
+}
+
+function isRetryable(
+  { retryable, retry = "same_id", charge }: ErrorFields,
+  { isGenerated }: IdHistory,
+): boolean {
+  return retryable === true && retry === "same_id" && (charge === "none" || !isGenerated);
 }
 
 /** An item has an id of its own, but a batch is called again under the batch's id. */

@@ -1,19 +1,23 @@
 import type { EvoLink } from "../client.js";
 import { toEvoLinkError } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
+import { runCall } from "../http/call.js";
+import { Ledger } from "../ledger/ledger.js";
 import { toApproval } from "../purchase/approve.js";
 import type { Submission } from "../purchase/batch/batch-report.js";
 import type { GenerationRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
+import type { Task } from "../service/task.js";
 import { hasEnded } from "../service/task.js";
+import type { PurchasedTask, RunOptions } from "../tasks/run.js";
 import { TaskFailedError } from "../tasks/task-errors.js";
 import type { WaitOptions } from "../tasks/watcher.js";
-import type { RoutedSubmission, RoutedTask } from "./fallback.js";
-import { Fallback } from "./fallback.js";
+import type { Buy, RoutedSubmission, RoutedTask } from "./fallback.js";
+import { route } from "./fallback.js";
 import type { RouterJob } from "./job.js";
 import { parseJob } from "./job.js";
 import type { Plan } from "./plan.js";
-import { planJob } from "./plan.js";
+import { planJob, unknownModels } from "./plan.js";
 
 /** Runs a job on whichever model suits it. `run` and `submit` spend money. */
 export interface Router {
@@ -62,43 +66,55 @@ export function createRouter(client: EvoLink): Router {
   return {
     plan: async (job, options) => planJob(client, parseJob(job), options),
 
-    run: async (job, given) => {
-      const options = sharingTimeout(client, given);
-      const { value, ...routed } = await new Fallback(
-        client,
-        parseJob(job),
-        options,
-        async (request, known) => {
-          let { client_request_id = "" } = request;
-          const onSubmit = (submission: Submission): void => {
-            client_request_id = submission.client_request_id;
-          };
-          const task = known
-            ? { warnings: [], ...(await client.tasks.wait(known, options())) }
-            : await client.tasks.run(request, { ...options(), onSubmit });
-          return { task_id: task.id, client_request_id, value: task };
-        },
-      ).run();
-      return { task: value, ...routed };
-    },
-
-    submit: async (job, given) => {
-      const options = sharingTimeout(client, given);
-      const { value, ...routed } = await new Fallback(
-        client,
-        parseJob(job),
-        options,
-        async (request, known) => {
-          const submission = known
-            ? replayOf(known, request)
-            : await client.tasks.submit(request, options());
-          if (submission.replayed) await checkAlive(client, submission, options());
-          return { ...submission, value: submission };
-        },
-      ).run();
-      return { ...value, ...routed };
-    },
+    run: (job, options) => runRouted(client, job, options),
+    submit: (job, options) => submitRouted(client, job, options),
   };
+}
+
+export async function runRouted(
+  client: EvoLink,
+  given: RouterJob,
+  runOptions?: RunOptions,
+): Promise<RoutedTask> {
+  const job = parseJob(given);
+  const options = sharingTimeout(client, runOptions);
+  const buy: Buy<PurchasedTask> = async (request, known) => {
+    let { client_request_id = "" } = request;
+    const onSubmit = (submission: Submission): unknown => {
+      client_request_id = submission.client_request_id;
+      return runOptions?.onSubmit?.(submission);
+    };
+    const task = known
+      ? ({
+          warnings: [],
+          ...(await followTask(client, replayOf(known, request), options(), "wait")),
+        } as PurchasedTask)
+      : await client.tasks.run(request, { ...options(), onSubmit });
+    return { task_id: task.id, client_request_id, value: task };
+  };
+  const { value, ...routed } = await route({ client, job, options, buy });
+  return {
+    task: { ...value, warnings: [...unknownModels(client, job), ...value.warnings] },
+    ...routed,
+  };
+}
+
+export async function submitRouted(
+  client: EvoLink,
+  given: RouterJob,
+  callOptions?: CallOptions,
+): Promise<RoutedSubmission> {
+  const job = parseJob(given);
+  const options = sharingTimeout(client, callOptions);
+  const buy: Buy<Submission> = async (request, known) => {
+    const submission = known
+      ? replayOf(known, request)
+      : await client.tasks.submit(request, options());
+    if (submission.replayed) await followTask(client, submission, options(), "get");
+    return { ...submission, value: submission };
+  };
+  const { value, ...routed } = await route({ client, job, options, buy });
+  return { ...value, warnings: [...unknownModels(client, job), ...value.warnings], ...routed };
 }
 
 function replayOf(task_id: string, { client_request_id = "" }: GenerationRequest): Submission {
@@ -111,14 +127,21 @@ function replayOf(task_id: string, { client_request_id = "" }: GenerationRequest
   };
 }
 
-async function checkAlive(
-  { tasks }: EvoLink,
-  { task_id, client_request_id }: Submission,
+/** The task of an earlier call: as the ledger has recorded it, or else from the service. It throws if it has failed. */
+export async function followTask(
+  client: EvoLink,
+  { task_id, client_request_id }: Pick<Submission, "task_id" | "client_request_id">,
   options: CallOptions,
-): Promise<void> {
+  method: "get" | "wait",
+): Promise<Task> {
   try {
-    const task = await tasks.get(task_id, options);
+    const recorded = await runCall(client.getContext(), options, async (call) => {
+      const ledger = new Ledger(call);
+      return ledger.recall(await ledger.open(client_request_id));
+    });
+    const task = recorded?.id === task_id ? recorded : await client.tasks[method](task_id, options);
     if (hasEnded(task) && task.status !== "completed") throw new TaskFailedError(task);
+    return task;
   } catch (error) {
     throw withVerdict(
       { type: "accepted", error: toEvoLinkError(error) },

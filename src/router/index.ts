@@ -3,8 +3,10 @@
  *
  * @module evolink-sdk/router
  */
+
+export type { RoutedAttempt } from "../core/errors.js";
 export { createRouter, type Router } from "./create-router.js";
-export type { RoutedAttempt, RoutedSubmission, RoutedTask } from "./fallback.js";
+export type { RoutedSubmission, RoutedTask } from "./fallback.js";
 export type {
   CommonInput,
   ImageInput,

@@ -1,5 +1,6 @@
 import type { ModelReference } from "../catalog/reference.js";
 import type { EvoLink } from "../client.js";
+import { nearestName } from "../core/arguments.js";
 import type { JsonObject } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import { exceedsCap } from "../pricing/approval.js";
@@ -75,18 +76,42 @@ export function toCandidate(
   references: ModelReference[],
   job: ParsedJob,
   choice: ModelChoice,
+  { isRepeat = false } = {},
 ): Candidate | Plan["excluded"][number] {
   const { model, input: own } = typeof choice === "string" ? { model: choice, input: {} } : choice;
   const reference = findReference(references, model);
   if (reference?.kind !== job.type)
     return { model, reason: `No ${job.type} model with this id has a reference.` };
-  const translation = translate(reference, job.input, job.fit);
+  // Routing rules narrow the choice for a new job, and never keep a repeat from its task.
+  const routing = isRepeat ? { ...reference.routing, rules: [] } : reference.routing;
+  const translation = translate({ ...reference, routing }, job.input, job.fit);
   if ("reason" in translation) return { model: reference.id, ...translation };
   return {
     model: reference.id,
     input: { ...translation.input, ...own },
     adjustments: translation.adjustments,
   };
+}
+
+export function nameOf(choice: ModelChoice): string {
+  return typeof choice === "string" ? choice : choice.model;
+}
+
+/** A warning for each name in `models` that is passed over because no model has it. */
+export function unknownModels(client: EvoLink, { models = [], type }: ParsedJob): string[] {
+  const references = [...client.getContext().references.values()].filter(
+    ({ kind }) => kind === type,
+  );
+  return models
+    .map(nameOf)
+    .filter((name) => !findReference(references, name))
+    .map((name) => {
+      const nearest = nearestName(
+        name,
+        references.map(({ id }) => id),
+      );
+      return `models: No ${type} model is known as "${name}", so it was passed over.${nearest ? ` Did you mean "${nearest}"?` : ""}`;
+    });
 }
 
 /** The manual files several models under a "-beta" name, which the service leaves out. */

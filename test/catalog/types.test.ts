@@ -14,6 +14,12 @@ const CASES = [
     'tasks.submit({ model: "gpt-image-2", input: { prompt: "a", image_urls: [new Blob(), new Uint8Array(), "https://a"] } })',
   ],
   ['tasks.submit({ model: "a-model-of-next-year", input: { anything: 1 } })'],
+  [
+    'tasks.submit({ model: "suno-v6", input: { promt: "a" } })',
+    "promt",
+    "Did you mean to write 'prompt'",
+  ],
+  ['tasks.submit({ model: "gpt-image-2", input: { prompt: "a", resolution: "4k" } })'],
   ["tasks.submit({ model: String(1), input: { anything: 1 } })"],
   [
     `tasks.run({ ${VIDEO}, input: { prompt: "a", quality: "721p" } })`,

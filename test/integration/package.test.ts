@@ -120,10 +120,15 @@ test.each([
 
 test.each(["ai", "ai6"])("the provider's types fit those of %s", async (name) => {
   const source = `
-    import { experimental_generateSpeech, experimental_generateVideo, generateImage } from "${name}";
+    import { createProviderRegistry, customProvider, experimental_generateSpeech, experimental_generateVideo, generateImage } from "${name}";
     import { EvoLink } from "evolink-sdk";
-    import { createProvider } from "evolink-sdk/ai-sdk";
+    import { createProvider, type EvoLinkProviderOptions } from "evolink-sdk/ai-sdk";
     const provider = createProvider(new EvoLink());
+    const evolink: EvoLinkProviderOptions = { budgets: [{ id: "a", limit_usd: 1 }], input: { n: 1 } };
+    const model = createProviderRegistry({ provider }).imageModel("provider:mj-v7");
+    await generateImage({ model, prompt: "a", providerOptions: { evolink } });
+    globalThis.AI_SDK_DEFAULT_PROVIDER = customProvider({ fallbackProvider: provider });
+    globalThis.AI_SDK_DEFAULT_PROVIDER = provider;
     await generateImage({ model: provider.image(["mj-v7", "z-image-turbo"]), prompt: "a" });
     await experimental_generateVideo({ model: provider.video("auto"), prompt: "a" });
     await experimental_generateSpeech({ model: provider.speech("qwen3-tts-vd"), text: "a" });

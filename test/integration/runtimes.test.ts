@@ -112,7 +112,7 @@ test("the portable entries need no process, Buffer, File, AbortSignal.any or new
   const [summary, found] = await runInNewContext(code, globals, {
     contextCodeGeneration: { strings: false },
   });
-  expect([summary, found.structuredContent.total_matches]).toEqual([SUMMARY, 178]);
+  expect([summary, found.structuredContent.total_matches]).toEqual([SUMMARY, 187]);
 });
 
 test("a production build of a Next.js route runs the job, though it caches other fetches", async () => {

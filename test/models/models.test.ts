@@ -11,7 +11,7 @@ describe("every model", async () => {
   );
   const all = pages.flatMap(ids);
 
-  test("there are 178", () => expect(new Set(all).size).toBe(178));
+  test("there are 187", () => expect(new Set(all).size).toBe(187));
 
   test.each(all)("%s: its example is valid, has a price, and runs", async (model) => {
     const { example, type, input_schema, billing_usage } = await evolink.models.get(model);

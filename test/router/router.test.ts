@@ -46,7 +46,7 @@ describe("plan", () => {
       .references()
       .filter(({ operations }) => operations.some((name) => routed.test(name)));
     const mapped = references.filter(({ params }) => params.prompt?.means);
-    expect([references.length, mapped.length]).toEqual([124, 115]);
+    expect([references.length, mapped.length]).toEqual([130, 121]);
     expect(references.filter((one) => !mapped.includes(one) && !one.routing?.unroutable)).toEqual(
       [],
     );
@@ -90,7 +90,7 @@ describe("plan", () => {
   test("a resolution is never taken for an effort", async () => {
     const job = {
       type: "image",
-      input: { prompt: "a", resolution: "2k" },
+      input: { prompt: "a", resolution: "2k", aspect_ratio: "16:9" },
       models: ["gpt-image-2", "qwen-image-3.0", "gpt-image-1.5"],
     };
     expect(await router.plan(job)).toMatchObject({

@@ -13,9 +13,12 @@ let made = 0;
 /** An MP4 of two frames. Each one that is made differs from the others. */
 export async function mp4(
   seconds,
-  { width = 1280, height = 720, rotation = 0, frameBytes = 16 } = {},
+  { width = 1280, height = 720, rotation = 0, frameBytes = 16, fastStart } = {},
 ) {
-  const output = new Output({ format: new Mp4OutputFormat(), target: new BufferTarget() });
+  const output = new Output({
+    format: new Mp4OutputFormat({ fastStart }),
+    target: new BufferTarget(),
+  });
   const source = new EncodedVideoPacketSource("avc");
   output.addVideoTrack(source, { rotation });
   await output.start();

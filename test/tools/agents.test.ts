@@ -169,7 +169,7 @@ test("no answer is over 10,000 tokens on default arguments", async () => {
     ids.push(...answer.models.map(({ model_id }) => model_id));
     page = answer.next_page;
   }
-  expect([ids.length, new Set(ids).size]).toEqual([178, 178]);
+  expect([ids.length, new Set(ids).size]).toEqual([187, 187]);
 });
 
 test('"Did I pay?" is answered by the list and by the usage', async () => {

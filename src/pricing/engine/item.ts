@@ -1,4 +1,5 @@
 import type { ModelReference, ParameterReference } from "../../catalog/reference.js";
+import { asListed } from "../../catalog/validate.js";
 import { isObject, type JsonObject, own } from "../../core/json.js";
 import type { Variables } from "./expression.js";
 
@@ -26,7 +27,7 @@ export function modelParams(input: JsonObject): JsonObject {
 
 /** A field of the input: at its top, or in `model_params` where the reference puts it there. */
 export function readField({ input, reference }: InputItem, name: string): unknown {
-  const value = own(input, name);
+  const value = asListed(own(reference?.params, name), own(input, name));
   if (value !== undefined || !own(reference?.params.model_params?.properties, name)) return value;
   return own(modelParams(input), name);
 }

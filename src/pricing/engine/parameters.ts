@@ -3,6 +3,7 @@ import { own } from "../../core/json.js";
 import { clipSeconds, SLACK_SECONDS } from "./clips.js";
 import type { Scalar, Variables } from "./expression.js";
 import type { Family } from "./families/family.js";
+import { isDerivedForOthers } from "./families/index.js";
 import { compare, fromDecimal, isPlainDecimal, plainText } from "./fraction.js";
 import { documented, type InputItem, isFilled, readField } from "./item.js";
 import type { PricingRule, RuleParameter } from "./rule.js";
@@ -40,6 +41,7 @@ const ALIASES: Record<string, string[]> = {
 
 /** In order of precedence: the first that finds something decides. */
 const SOURCES: Source[] = [
+  ["input", ({ name, item, family }) => own(family.override?.(item), name)],
   ["input", fromFields],
   ["input", ({ name, item, family }) => own(family.derive?.(item), name)],
   ["input", ({ name, item }) => (name === "input_images" ? countImages(item) : undefined)],
@@ -90,6 +92,14 @@ export function resolveParameters(
     if (origin === "rule" && standsInForLength(slot, value)) {
       warnings.push(
         `The request does not give ${name}, so the rule's default of ${value} was priced. The real length decides the charge.`,
+      );
+    } else if (
+      origin === "rule" &&
+      !fields.some((field) => documented(item, field)) &&
+      isDerivedForOthers(name, item)
+    ) {
+      warnings.push(
+        `The SDK cannot work out ${name} for this model, so the rule's default of ${value} was assumed. Pass pricing_parameters.${name} if it differs.`,
       );
     }
   }

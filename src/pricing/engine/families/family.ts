@@ -13,6 +13,8 @@ export interface Family {
   normalise?: (input: JsonObject) => JsonObject | undefined;
   /** Faults that the model's reference does not express. */
   check?: (item: InputItem) => Finding[];
+  /** Rule parameters that the model sets whatever the input says. Only the price changes. */
+  override?: (item: InputItem) => Variables;
   /** Rule parameters that follow from the input. */
   derive?: (item: InputItem) => Variables;
   /** Translates a field's value, or its documented default, for the rule. */
@@ -65,4 +67,9 @@ export function refuse(path: string, reason: string): never {
 /** What the gateway counts as white space. Unlike `trim()`, it includes U+0085 and excludes U+FEFF. */
 export function isGatewayBlank(text: string): boolean {
   return /^\p{White_Space}*$/u.test(text);
+}
+
+/** A length of output, under each name that rules have for it. */
+export function lengthOf(seconds: number): Variables {
+  return { duration: seconds, duration_seconds: seconds, output_seconds: seconds };
 }

@@ -1,9 +1,10 @@
 import type { Finding } from "../../../catalog/reference.js";
+import { own } from "../../../core/json.js";
 import type { InputItem } from "../item.js";
 import { type Family, Refusal } from "./family.js";
 import { geminiOmni } from "./gemini-omni.js";
 import { gptImage } from "./gpt-image.js";
-import { klingEdit } from "./kling.js";
+import { klingEdit, klingShots } from "./kling.js";
 import { midjourney } from "./midjourney.js";
 import { minimaxImage } from "./minimax-image.js";
 import { minimaxVideo } from "./minimax-video.js";
@@ -12,12 +13,14 @@ import { seedAudio } from "./seed-audio.js";
 import { seedance, seedanceDraft, seedanceEdit } from "./seedance.js";
 import { seedream, seedreamLayers } from "./seedream.js";
 import { tencentUpscale } from "./tencent.js";
+import { veo } from "./veo.js";
 
 /** The first match applies. */
 const FAMILIES: Family[] = [
   geminiOmni,
   gptImage,
   klingEdit,
+  klingShots,
   midjourney,
   minimaxImage,
   minimaxVideo,
@@ -29,12 +32,19 @@ const FAMILIES: Family[] = [
   seedream,
   seedreamLayers,
   tencentUpscale,
+  veo,
 ];
 
 const PLAIN: Family = { models: /^/ };
 
 export function familyOf(model: string): Family {
   return FAMILIES.find(({ models }) => models.test(model)) ?? PLAIN;
+}
+
+/** Whether the SDK works a parameter out for other models, but cannot for this one. */
+export function isDerivedForOthers(name: string, item: InputItem): boolean {
+  if (familyOf(item.model) !== PLAIN) return false;
+  return FAMILIES.some(({ derive }) => own(derive?.(item), name) !== undefined);
 }
 
 /** What the gateway would refuse, or do otherwise than expected. Needs no rule. */

@@ -9,7 +9,7 @@ import { parameterFor, spell } from "../router/translate.js";
 import type { AiFile, AiWarning, ImageCall, SpeechCall, VideoCall } from "./types.js";
 
 /** One option of the AI SDK: its name there, and its value as a neutral field or a parameter. */
-export interface Wish {
+export interface AiOption {
   feature: string;
   value: unknown;
   field?: NeutralField;
@@ -18,16 +18,18 @@ export interface Wish {
 }
 
 /** A call of the AI SDK in this SDK's words. */
-export interface Wishes {
+export interface AiRequest {
   type: MediaType;
   n: number;
   /** The prompt and the files, as neutral fields. A model that cannot take them is an error. */
   content: JsonObject;
   /** A model that cannot take one of these goes without it, with a warning. */
-  options: Wish[];
+  options: AiOption[];
+  /** What is lost of the call whichever model takes it. */
+  warnings?: AiWarning[];
 }
 
-export function imageWishes({
+export function toImageRequest({
   prompt,
   n,
   files,
@@ -35,7 +37,7 @@ export function imageWishes({
   size,
   aspectRatio,
   seed,
-}: ImageCall): Wishes {
+}: ImageCall): AiRequest {
   return {
     type: "image",
     n,
@@ -48,17 +50,21 @@ export function imageWishes({
   };
 }
 
-export function videoWishes(call: VideoCall): Wishes {
+export function toVideoRequest(call: VideoCall): AiRequest {
   const frame = (type: string): AiFile | undefined =>
     call.frameImages?.find(({ frameType }) => frameType === type)?.image;
   const [first, last] = [frame("first_frame") ?? call.image, frame("last_frame")];
   const references = (kind: MediaType): unknown =>
     call.inputReferences?.filter((file) => kindOf(file) === kind).map(toMedia);
-  const lines = call.resolution && Math.min(...call.resolution.split("x").map(Number));
+  const [width = 0, height = 0] = call.resolution?.split("x").map(Number) ?? [];
+  const lines = Math.min(width, height);
+  const isShapeLost = lines > 0 && !call.aspectRatio && Math.abs(width / height - 16 / 9) > 0.05;
+  const message = `Only the size of ${call.resolution} is sent, and not its shape. Pass aspectRatio for that.`;
   const resolution = lines ? ({ 1440: "2k", 2160: "4k" }[lines] ?? `${lines}p`) : call.resolution;
   return {
     type: "video",
     n: call.n,
+    warnings: isShapeLost ? [{ type: "other", message }] : [],
     content: given({
       prompt: call.prompt,
       first_frame: first && toMedia(first),
@@ -78,7 +84,7 @@ export function videoWishes(call: VideoCall): Wishes {
   };
 }
 
-export function speechWishes(call: SpeechCall): Wishes {
+export function toSpeechRequest(call: SpeechCall): AiRequest {
   return {
     type: "audio",
     n: 1,
@@ -94,10 +100,10 @@ export function speechWishes(call: SpeechCall): Wishes {
 }
 
 /** The parameters for the options that a model takes, and a warning for each of the others. */
-export function grantOptions(
+export function applyOptions(
   reference: ModelReference | undefined,
   base: JsonObject,
-  options: Wish[],
+  options: AiOption[],
 ): { input: JsonObject; warnings: AiWarning[] } {
   const input: JsonObject = {};
   const warnings: AiWarning[] = [];

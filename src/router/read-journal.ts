@@ -1,0 +1,84 @@
+import { EvoLinkError } from "../core/errors.js";
+import { hashJson } from "../core/hash.js";
+import { freezeInputs } from "../files/input-files.js";
+import type { ClientCall } from "../ledger/context.js";
+import type { Entry } from "../ledger/entry.js";
+import { Ledger } from "../ledger/ledger.js";
+import { RequestLog } from "../ledger/request-log.js";
+import type { ModelChoice, ParsedJob } from "./job.js";
+import type { Known, Try } from "./next-step.js";
+import type { Candidate } from "./plan.js";
+import { findReference, nameOf, toCandidate } from "./plan.js";
+
+// What earlier calls did for a routed request.
+
+export function attemptId(id: string, number: number): string {
+  return number === 1 ? id : `${id}.try${number}`;
+}
+
+/** What is under one of a request's ids, and whether an earlier call has moved on to the next. */
+export async function readAttempt(
+  call: ClientCall,
+  job: ParsedJob,
+  id: string,
+  number: number,
+): Promise<Known & { passed?: Try }> {
+  const ledger = new Ledger(call);
+  const entry = await ledger.open(attemptId(id, number));
+  if (!isUsed(entry)) return { refused: [] };
+  const references = [...call.references.values()];
+  const choiceOf = (model: string): ModelChoice | undefined =>
+    job.models?.find(
+      (choice) => findReference(references, nameOf(choice)) === findReference(references, model),
+    );
+  // What was sent, whether or not its model would be chosen today.
+  const rebuild = (model: string): Candidate[] => {
+    const candidate = toCandidate(references, job, choiceOf(model) ?? model, { isRepeat: true });
+    return "input" in candidate ? [candidate] : [];
+  };
+  const models = await entry.models();
+  const [model = null] = models;
+  const task_id = entry.history.accepted?.task_id;
+  const [candidate] = rebuild(model ?? "");
+  if (isUsed(await ledger.open(attemptId(id, number + 1)))) {
+    const message = `An earlier call moved on from this attempt, which is ${task_id ? "failed" : "refused"}.`;
+    const fields = {
+      code: task_id ? "task_failed" : "refused",
+      task_id,
+      next_step: "See the next attempt.",
+    };
+    const error = new EvoLinkError(message, fields);
+    return {
+      refused: [],
+      passed: { number, model: candidate?.model ?? model, ending: "used_up", error },
+    };
+  }
+  if (!entry.isCounted) return { refused: models.flatMap(rebuild) };
+  const hasLeftList = job.models !== undefined && !choiceOf(model ?? "");
+  return {
+    live: { model, task_id, candidate, hasLeftList },
+    refused: models.slice(1).flatMap(rebuild),
+  };
+}
+
+/**
+ * Ties an id to what its request asks for, which no single model's request does. It is false if the
+ * id has bought something else. An id that has bought nothing yet may be used for anything.
+ */
+export async function bindInput(
+  call: ClientCall,
+  job: ParsedJob,
+  id: string,
+  isFree: boolean,
+): Promise<boolean> {
+  if (!call.journal) return true;
+  const { inputs } = await freezeInputs({ ...call, probe: undefined }, [job.input], () => "input");
+  const input_hash = hashJson([job.type, inputs[0]]);
+  const log = new RequestLog(call, id);
+  if (isFree) await log.overwrite("routed", { version: 1, input_hash });
+  return isFree || ((await log.get("routed"))?.input_hash ?? input_hash) === input_hash;
+}
+
+function isUsed({ isCounted, history, order, isForeign }: Entry): boolean {
+  return !isForeign && (isCounted || history.next > 0 || order !== undefined);
+}
