@@ -36,6 +36,11 @@ export default {
       { path: "^src/", pathNot: "^src/cli/|/index\\.ts$" },
     ),
     forbid(
+      "browser-imports-only-types",
+      { path: "^src/browser/" },
+      { pathNot: "^src/browser/", dependencyTypesNot: ["type-only"] },
+    ),
+    forbid(
       "engine-does-no-io",
       { path: "^src/pricing/engine/" },
       { path: "^src/(http/|files/|pricing/[^/]+$)" },

@@ -80,3 +80,8 @@ export function isTransient({ code, status = 0 }: { code: string; status?: numbe
 export function passesByItself(error: { code: string; status?: number }): boolean {
   return isTransient(error) || ENDS_WITH_TIME.test(error.code);
 }
+
+/** Whether a request or task was refused for what it shows or says. */
+export function isAboutContent(code: string): boolean {
+  return /content|moderation|sensitive|policy|safety/.test(code);
+}

@@ -117,7 +117,7 @@ function mayBeClip(text: string, path: string): boolean {
   return /\.(video|audio|voice_bindings\.)[^.]*$/.test(path) || /^(video|audio)/.test(type ?? "");
 }
 
-function mapInput(
+export function mapInput(
   input: JsonObject,
   change: (leaf: unknown, path: string) => unknown,
   root = "input",

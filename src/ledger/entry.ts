@@ -1,7 +1,7 @@
 import { messageOf } from "../core/errors.js";
 import { limitsOf } from "./budget.js";
 import type { ClientCall } from "./context.js";
-import { waitWhileAlive, withHeartbeat } from "./heartbeat.js";
+import { SILENCE_MS, waitWhileAlive, withHeartbeat } from "./heartbeat.js";
 import type { OrderTerms } from "./holds.js";
 import { holdFor, modelOf, newOrder, withHold, withoutHold, withTask } from "./holds.js";
 import { entryKey, persist } from "./journal.js";
@@ -94,6 +94,14 @@ export class Entry {
     this.history = accepted ? { accepted, open: [], next: 0 } : await this.log.readAttempts();
     if (this.#call.isTenant) this.isForeign = await isForeign(this.#call, () => this.log.owner());
     return this;
+  }
+
+  /** Whether some worker's POST is in flight, as far as one look can tell. */
+  async isBeingSent(): Promise<boolean> {
+    const latest = this.history.open.at(-1);
+    if (!latest) return false;
+    const beat = await this.log.get(`heartbeat/${latest.number}`);
+    return !beat?.ended && this.#call.clock.now() - (beat?.at ?? latest.started_at) < SILENCE_MS;
   }
 
   /** Waits while another worker's attempt is alive. False if the entry has changed meanwhile. */

@@ -3,6 +3,7 @@ import type {
   OrderQuery,
   OrderRow,
   OrderStore,
+  PutResult,
   StoredOrder,
   Totals,
 } from "./order-store.js";
@@ -26,7 +27,7 @@ export function memoryJournal(): OrderJournal {
   };
 }
 
-class MemoryStore implements OrderStore {
+export class MemoryStore implements OrderStore {
   readonly isInMemory = true;
   readonly #rows = new Map<string, OrderRow>();
   /** For each tag, its rows by position. */
@@ -37,17 +38,33 @@ class MemoryStore implements OrderStore {
     return this.#rows.get(key);
   }
 
-  async put(row: OrderRow): Promise<"stored" | "stale" | "over_budget"> {
+  async put(row: OrderRow): Promise<PutResult> {
+    const result = this.judge(row);
+    if (result === "stored") this.apply(row);
+    return result;
+  }
+
+  /** What `put` would answer. */
+  judge(row: OrderRow): PutResult {
     const old = this.#rows.get(row.key);
     if ((old?.revision ?? 0) !== row.revision - 1) return "stale";
-    this.#count(old, -1);
     const fits = Object.entries(row.budgets).every(([key, limit]) => {
       const { held = 0, spent = 0 } = this.#totals.get(key) ?? {};
-      return limit === null || held + spent + row.held + row.spent <= limit;
+      const replaced = old && key in old.budgets ? old.held + old.spent : 0;
+      return limit === null || held + spent - replaced + row.held + row.spent <= limit;
     });
-    this.#count(fits ? row : old, 1);
-    if (!fits) return "over_budget";
+    return fits ? "stored" : "over_budget";
+  }
 
+  rows(): OrderRow[] {
+    return [...this.#rows.values()];
+  }
+
+  /** Stores a row that has been judged. */
+  apply(row: OrderRow): void {
+    const old = this.#rows.get(row.key);
+    this.#count(old, -1);
+    this.#count(row, 1);
     for (const tag of new Set([...(old?.tags ?? []), ...row.tags])) {
       const rows = this.#tagged.get(tag) ?? [];
       const replacement = row.tags.includes(tag) ? [row] : [];
@@ -55,7 +72,6 @@ class MemoryStore implements OrderStore {
       this.#tagged.set(tag, rows);
     }
     this.#rows.set(row.key, row);
-    return "stored";
   }
 
   async find({

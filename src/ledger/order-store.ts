@@ -40,6 +40,8 @@ export interface Totals {
   spent: number;
 }
 
+export type PutResult = "stored" | "stale" | "over_budget";
+
 export interface OrderStore {
   /** It lives no longer than the process. */
   isInMemory?: boolean;
@@ -47,7 +49,7 @@ export interface OrderStore {
   compact?(): Promise<void>;
   get(key: string): Promise<StoredOrder | undefined>;
   /** In one step: replaces the revision before this one, and moves the difference on its budgets. */
-  put(row: OrderRow): Promise<"stored" | "stale" | "over_budget">;
+  put(row: OrderRow): Promise<PutResult>;
   /** Newest first. */
   find(query: OrderQuery): Promise<StoredOrder[]>;
   totals(budgetKey: string): Promise<Totals>;

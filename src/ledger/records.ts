@@ -27,7 +27,7 @@ const attempt = {
   skew_ms: z.optional(z.number()),
 };
 
-const acceptance = z.object({
+export const acceptanceSchema = z.object({
   ...request,
   version,
   task_id: z.string(),
@@ -57,9 +57,9 @@ const RECORDS = {
   outcome: z.object({ version, state: z.enum(["refused", "abandoned"]) }),
   /** Rewritten while a POST is in flight, and once more if it ends with an unknown outcome. */
   heartbeat: z.object({ version, at: z.number(), ended: z.boolean() }),
-  accepted: acceptance,
+  accepted: acceptanceSchema,
   /** A second task that the service made for the same id. */
-  duplicate: acceptance,
+  duplicate: acceptanceSchema,
   /** What a routed request asked for, whichever model took it. */
   routed: z.object({ version, input_hash: z.string() }),
   batch: z.object({ version, inputs_hash: z.string(), count: z.optional(z.int()) }),

@@ -1,4 +1,4 @@
-import { type FileHandle, open, rm } from "node:fs/promises";
+import { type FileHandle, link, mkdir, open, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { randomId } from "../core/hash.js";
@@ -31,4 +31,30 @@ export async function writeWhole(
   } finally {
     await rm(temporary, { force: true });
   }
+}
+
+export function onCode<T>(code: string, value: T): (error: unknown) => T {
+  return (error) => {
+    if (codeOf(error) === code) return value;
+    throw error;
+  };
+}
+
+/** Writes a file that only its owner can read, and that is there after a power cut. */
+export async function writeDurably(
+  path: string,
+  text: string,
+  publish: typeof link,
+): Promise<void> {
+  await mkdir(dirname(path), { recursive: true });
+  await writeWhole(path, (file) => file.writeFile(text), publish, 0o600);
+  // The new name is only durable once its folder is. Windows cannot open a folder, and has no need to.
+  if (process.platform === "win32") return;
+  const handle = await open(dirname(path));
+  await handle.sync().finally(() => handle.close());
+}
+
+/** False if the file was there already: unlike a rename, a hard link fails if the name is taken. */
+export function writeIfAbsent(path: string, text: string): Promise<boolean> {
+  return writeDurably(path, text, link).then(() => true, onCode("EEXIST", false));
 }

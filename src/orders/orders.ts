@@ -134,7 +134,7 @@ export class Orders {
   }
 
   /**
-   * Drops the prompts and results of ended orders that were created before a time. Their id, task,
+   * Drops the prompts and results of ended orders and jobs that were created before a time. Their id, task,
    * cost and metadata stay, so nothing is bought again.
    *
    * @example

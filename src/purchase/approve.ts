@@ -1,10 +1,10 @@
 import { type EvoLinkError, QuoteError } from "../core/errors.js";
+import type { Approved } from "../ledger/records.js";
 import { approvePrice } from "../pricing/approval.js";
 import type { Estimate } from "../pricing/engine/estimate.js";
 import { usageHelp } from "../pricing/engine/estimate-items.js";
 import type { PreparedPurchase } from "./prepare.js";
 import { causedBy } from "./prepare.js";
-import type { Item } from "./recall.js";
 import type { ParsedRequest } from "./request.js";
 
 /** What approval found. */
@@ -19,17 +19,19 @@ export interface Approval {
   warnings: string[];
 }
 
-/** Refuses a priced request unless it meets its quote and cap, and its budgets can be checked. */
+/**
+ * Refuses a priced request unless it meets its quote and cap, and its budgets can be checked.
+ * `earlier` has, for each item, what an earlier call sent it at.
+ */
 export function approve(
   prepared: PreparedPurchase,
   request: ParsedRequest,
-  items: Item[],
+  earlier: ({ approved: Approved } | undefined)[],
   { now, hasBudgets }: { now: number; hasBudgets: boolean },
 ): Approval {
   const { checked, priced, failure, account } = prepared;
-  const earlier = items.map(({ entry: { history } }) => history.accepted ?? history.open[0]);
   if (hasBudgets)
-    for (const { index } of items) if (!earlier[index]) checkHoldable(prepared, index);
+    for (const [index, attempt] of earlier.entries()) if (!attempt) checkHoldable(prepared, index);
   if (!priced)
     return toApproval(null, unpricedReason(failure), [...checked.warnings, ...checked.notes]);
   const skipReason = approvePrice(checked, priced, {

@@ -22,7 +22,7 @@ import type { SendOptions, Sent } from "./batch/send-all.js";
 import { sendAll } from "./batch/send-all.js";
 import { prepare } from "./prepare.js";
 import type { Item } from "./recall.js";
-import { recall } from "./recall.js";
+import { earlierAttempt, recall } from "./recall.js";
 import { reportItem } from "./report-item.js";
 import type { ParsedRequest } from "./request.js";
 import {
@@ -33,6 +33,7 @@ import {
   requestIdSchema,
 } from "./request.js";
 import { send } from "./send.js";
+import type { Sender } from "./sender.js";
 import { withVerdict } from "./verdict.js";
 
 /** The id of a purchase. */
@@ -41,7 +42,10 @@ export interface PurchaseId {
   isGenerated: boolean;
 }
 
-export interface PurchasePlan extends PurchaseId, Pick<SendOptions, "onResult"> {
+export interface PurchasePlan
+  extends PurchaseId,
+    Pick<SendOptions, "onResult">,
+    Pick<Sender, "patienceMs" | "beforeAttempt"> {
   isBatch: boolean;
   /** As the caller gave them. */
   options: BatchOptions;
@@ -76,10 +80,17 @@ export async function purchase(
       ? await prepare(call, request, hasBudgets)
       : undefined;
     const approval = prepared
-      ? approve(prepared, request, items, { now: call.clock.now(), hasBudgets })
+      ? approve(prepared, request, items.map(earlierAttempt), { now: call.clock.now(), hasBudgets })
       : toApproval(null, null, []);
     approval.warnings.push(...unusedOptions(plan));
-    const sender = { call, request, budgets, prepared, upload: createUploader(call, files) };
+    const sender = {
+      ...plan,
+      call,
+      request,
+      budgets,
+      prepared,
+      upload: createUploader(call, files),
+    };
     if (isBatch) await checkRoom(sender, items);
     if (prepared) emitApproved(call, id, prepared);
 

@@ -5,6 +5,7 @@ import { hashJson } from "../core/hash.js";
 import type { ClientCall } from "../ledger/context.js";
 import type { Entry } from "../ledger/entry.js";
 import { Ledger, READS_AT_ONCE } from "../ledger/ledger.js";
+import type { Acceptance, Attempt } from "../ledger/records.js";
 import { inputsOf } from "../pricing/engine/checked-request.js";
 import { checkBatchId, hashInputs } from "./batch/batch-id.js";
 import type { StoredReport } from "./batch/resume.js";
@@ -52,6 +53,11 @@ export async function recallAgain(item: Item): Promise<void> {
   checkItem(item);
 }
 
+/** What an earlier call sent under an item's id, if it has made a task or may have. */
+export function earlierAttempt({ entry: { history } }: Item): Acceptance | Attempt | undefined {
+  return history.accepted ?? history.open[0];
+}
+
 function checkItem(item: Item): Item {
   const { id, history, isForeign } = item.entry;
   if (history.isRetired)
@@ -59,7 +65,7 @@ function checkItem(item: Item): Item {
       [{ path: "client_request_id", message: "Was retired. Nothing was sent." }],
       { code: "id_retired", next_step: "Use the id that took its place." },
     );
-  const earlier = history.accepted ?? history.open[0];
+  const earlier = earlierAttempt(item);
   if (earlier && isForeign)
     throw new OutcomeUnknownError("This id was used with another API key. Nothing was sent.", {
       code: "credential_changed",

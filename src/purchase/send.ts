@@ -54,7 +54,7 @@ export async function send(
 
 /** Claims an attempt, sends it, and records its outcome. If it throws, it has sent nothing. */
 async function sendOnce(
-  { call, request, budgets }: Sender,
+  { call, request, budgets, beforeAttempt, patienceMs = LONGEST_BACKOFF_MS }: Sender,
   item: Item,
   own: Payload,
   batch: BatchControl | undefined,
@@ -69,10 +69,11 @@ async function sendOnce(
     if (claims > 0) await recallAgain(item);
     if (!(await entry.waitForRival())) continue;
     if (entry.history.accepted) return replay(call, entry, entry.history.accepted);
-    const patience = Math.min(call.clock.now() + LONGEST_BACKOFF_MS, call.endsAt);
+    const patience = Math.min(call.clock.now() + patienceMs, call.endsAt);
     await backoff.turn(batch?.starting ?? call, batch?.windowEndsAt ?? patience);
     if (batch) await batch.checkStart(item);
     for (const earlier of entry.history.open) checkResend(call, earlier, account);
+    if (beforeAttempt) await beforeAttempt(entry);
     throwIfStopped(call.signal);
 
     const payload = recordedPayload(entry.history) ?? own;

@@ -1,3 +1,4 @@
+import { isAboutContent } from "../core/error-codes.js";
 import type { RoutedAttempt } from "../core/errors.js";
 import {
   ApiError,
@@ -114,11 +115,7 @@ export function endingOf(error: EvoLinkError): Ending {
 /** Whether it cost nothing: it was refused for want of capacity or access, or failed for a reason that another model may not share. */
 export function mayFallBack(error: EvoLinkError): boolean {
   if (error instanceof TaskFailedError)
-    return (
-      error.task.status === "failed" &&
-      !wasCharged(error.task) &&
-      !/content|moderation|sensitive|policy|safety/.test(error.code)
-    );
+    return error.task.status === "failed" && !wasCharged(error.task) && !isAboutContent(error.code);
   if (!(error instanceof ApiError) || error.charge !== "none") return false;
   return (
     isRateLimit(error) ||

@@ -2,8 +2,11 @@ import type { ModelReference } from "../catalog/reference.js";
 import type { EvoLink } from "../client.js";
 import { nearestName } from "../core/arguments.js";
 import type { JsonObject } from "../core/json.js";
+import type { FilesContext } from "../files/probe.js";
 import type { CallOptions } from "../http/call.js";
+import { runCall } from "../http/call.js";
 import { exceedsCap } from "../pricing/approval.js";
+import { compare } from "../pricing/compare.js";
 import type { Estimate } from "../pricing/engine/estimate.js";
 import type { ModelChoice, ParsedJob } from "./job.js";
 import type { Adjustment } from "./translate.js";
@@ -35,6 +38,7 @@ export async function planJob(
   client: EvoLink,
   job: ParsedJob,
   options?: CallOptions,
+  knownFiles?: FilesContext["knownFiles"],
 ): Promise<Plan> {
   const references = client.models.references().filter(({ kind }) => kind === job.type);
   const routable = references.filter(
@@ -48,9 +52,8 @@ export async function planJob(
   if (candidates.length === 0) return plan;
 
   const models = candidates.map(({ model, input }) => ({ model, input }));
-  const { results } = await client.pricing.compare(
-    { models, input: {}, media_seconds: job.media_seconds },
-    options,
+  const { results } = await runCall({ ...client.getContext(), knownFiles }, options, (call) =>
+    compare(call, { models, input: {}, media_seconds: job.media_seconds }),
   );
   for (const [index, { estimate, reason, reason_code }] of results.entries()) {
     const { model, input, adjustments } = candidates[index] as Candidate;

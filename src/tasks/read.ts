@@ -19,9 +19,9 @@ export interface ManyTasks {
 export const taskIdSchema = z.string().check(z.trim(), z.minLength(1), z.maxLength(128));
 export const taskIdsSchema = listOf(taskIdSchema, 1_000_000);
 
-export async function readTask(call: ClientCall, id: string): Promise<Task> {
+export async function readTask(call: ClientCall, id: string, fetch = fetchTask): Promise<Task> {
   try {
-    return await new Ledger(call).settle(await fetchTask(call, id));
+    return await new Ledger(call).settle(await fetch(call, id));
   } catch (error) {
     throw withFields(toEvoLinkError(error), { task_id: id });
   }

@@ -15,7 +15,8 @@ import { currentKey } from "../http/connection.js";
 import { retryAfterMs } from "../http/retry.js";
 import type { ClientCall } from "../ledger/context.js";
 import { Ledger } from "../ledger/ledger.js";
-import { IDS_PER_REQUEST } from "../service/fetch-tasks.js";
+import { fetchTask, IDS_PER_REQUEST } from "../service/fetch-tasks.js";
+import { fetchShared } from "../service/shared-reads.js";
 import type { Task } from "../service/task.js";
 import { hasEnded } from "../service/task.js";
 import type { Followed } from "./pacing.js";
@@ -126,7 +127,7 @@ export class Watcher {
       );
       await pLimit(4).map(omitted.flat(), (watched) => this.#readAlone(call, watched));
       await this.#readOverdue(call);
-    } else if (all[0]) await this.#readAlone(call, all[0]);
+    } else if (all[0]) await this.#readAlone(call, all[0], fetchShared);
   }
 
   /** Returns the tasks that the answer left out. */
@@ -153,12 +154,12 @@ export class Watcher {
     }
   }
 
-  async #readAlone(call: ClientCall, watched: Watched): Promise<void> {
+  async #readAlone(call: ClientCall, watched: Watched, fetch = fetchTask): Promise<void> {
     watched.readAloneAt = call.clock.now();
     await this.#see(
       call,
       watched,
-      await this.#tryRead([watched], () => readTask(call, watched.id)),
+      await this.#tryRead([watched], () => readTask(call, watched.id, fetch)),
     );
   }
 

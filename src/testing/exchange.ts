@@ -11,6 +11,7 @@ export interface World {
   /** The sounds and videos that have been uploaded, by link. */
   clips: Map<string, MediaInfo>;
   /** Lets time pass: on `sandbox.clock` once a client uses it, and otherwise in real time. */
+  setTimer: (callback: () => void, ms: number) => void;
   sleep: (ms: number, signal?: AbortSignal) => Promise<void>;
 }
 

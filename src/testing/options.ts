@@ -72,8 +72,13 @@ export interface LedgerEntry {
   amount: Money;
 }
 
-/** How a task ends. `no_output` completes, and is charged, with no results. */
-export type TaskOutcome = "completed" | "no_output" | "failed" | "cancelled";
+/**
+ * How a task ends. Three complete, and are charged, in other ways than usual: `no_output` has no
+ * results, `songs` has two tracks with their covers as Suno gives them, and `voice` has only
+ * `result_data`. `content_failure` fails for its content.
+ */
+export type TaskOutcome =
+  "completed" | "no_output" | "songs" | "voice" | "failed" | "content_failure" | "cancelled";
 
 /** What is not known of the real service. Test under both answers, so that no guess hardens into a fact. */
 export interface Quirks {
@@ -149,6 +154,10 @@ export interface SandboxSettings {
   priceFactor: number;
   /** Multiplies the account's own rates, as for a discount. Default: 1. */
   accountFactor: number;
+  /** Multiplies what a completed task is billed, for a bill above its estimate. Default: 1. */
+  billFactor?: number | ((entry: LedgerEntry) => number);
+  /** How long after it completes a task shows its bill. Default: 0. */
+  billDelaySeconds?: number;
   /** How long a task takes. Default: 1. */
   taskSeconds: number | ((entry: LedgerEntry) => number);
   /** How long a submit takes to answer, once the task is made. Default: 0. */
@@ -165,8 +174,13 @@ export interface SandboxSettings {
   outcome?: (entry: LedgerEntry) => TaskOutcome | undefined;
   /** Chooses a fault for any request. */
   faults?: (request: SandboxRequest) => Fault | undefined;
-  /** Called in place of a webhook, which the sandbox never sends, when it notices that a task has ended. */
+  /** Called with what a callback would hold, when the sandbox notices that a task has ended. */
   onCallback?: (url: string, task: JsonObject) => void;
+  /**
+   * Gets each callback as the service's `Request`, as soon as its task ends. One that throws or
+   * answers other than 2xx is called three more times, after 1, 2 and 4 seconds.
+   */
+  callbackHandler?: (request: Request) => unknown;
 }
 
 /** How to set up a sandbox. */

@@ -81,6 +81,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     quirks: { ...DEFAULT_QUIRKS, ...quirks },
     now: clock.now,
     clips: new Map(),
+    setTimer: (callback, ms) => clock.setBackgroundTimer(callback, ms),
     sleep: (ms, signal) => {
       const pause = (clock.isInUse ? clock : systemClock).sleep(ms, signal);
       return signal ? unlessStopped(pause, signal) : pause;

@@ -68,7 +68,7 @@ export function createTaskRoutes(
     });
   }
 
-  function result({ parameter }: Exchange): Response {
+  function result({ parameter, url }: Exchange): Response {
     const simulated = taskStore.find(parameter);
     if (!simulated || world.now() > simulated.endsAt + world.quirks.resultHours * HOUR_MS) {
       return new Response("<html><body>Forbidden</body></html>", {
@@ -76,10 +76,11 @@ export function createTaskRoutes(
         headers: { "content-type": "text/html" },
       });
     }
-    const bytes = SAMPLES[simulated.type].bytes();
+    const sample = url.pathname.endsWith(".png") ? SAMPLES.image : SAMPLES[simulated.type];
+    const bytes = sample.bytes();
     return new Response(bytes, {
       headers: {
-        "content-type": SAMPLES[simulated.type].type,
+        "content-type": sample.type,
         "content-length": `${bytes.length}`,
       },
     });

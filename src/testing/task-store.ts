@@ -1,8 +1,8 @@
 import type { MediaType } from "../catalog/reference.js";
 import type { JsonObject } from "../core/json.js";
 import { toMoney } from "../core/money.js";
+import { deliverCallback, ending } from "./endings.js";
 import { HOUR_MS, type World } from "./exchange.js";
-import { SAMPLES } from "./media.js";
 import type { LedgerEntry, TaskOutcome } from "./options.js";
 
 export interface SimulatedTask {
@@ -64,7 +64,17 @@ export class TaskStore {
     this.#running.add(simulated);
     this.#nextEnd = Math.min(this.#nextEnd, simulated.endsAt);
     this.#spend(simulated, Number(uc));
+    if (settings.callbackHandler && entry.input.callback_url) this.#settleAt(simulated.endsAt);
     return simulated;
+  }
+
+  /** A callback comes when its task ends, whether or not anyone asks. */
+  #settleAt(time: number): void {
+    const { now, setTimer } = this.#world;
+    setTimer(
+      () => (now() < time ? this.#settleAt(time) : this.settle()),
+      Math.max(0, time - now()),
+    );
   }
 
   /** Charges or refunds every task whose time has come. */
@@ -80,12 +90,18 @@ export class TaskStore {
       const { entry, outcome } = simulated;
       this.#running.delete(simulated);
       entry.state =
-        outcome === "failed" || (outcome === "cancelled" && !quirks.chargesCancelled)
+        outcome === "failed" ||
+        outcome === "content_failure" ||
+        (outcome === "cancelled" && !quirks.chargesCancelled)
           ? "refunded"
           : "charged";
       if (entry.state === "refunded") this.#spend(simulated, -Number(entry.amount.uc));
-      if (typeof entry.input.callback_url === "string")
-        settings.onCallback?.(entry.input.callback_url, this.view(simulated, now()));
+      else if (outcome !== "cancelled") this.#bill(simulated);
+      const url = entry.input.callback_url;
+      if (typeof url !== "string") continue;
+      settings.onCallback?.(url, this.view(simulated, now()));
+      if (settings.callbackHandler)
+        void deliverCallback(this.#world, url, this.view(simulated, now()));
     }
   }
 
@@ -129,7 +145,7 @@ export class TaskStore {
         ...absent,
         ...task,
         duration: Math.round((endsAt - createdAt) / 1000),
-        ...ending(simulated),
+        ...ending(simulated, at >= endsAt + (this.#world.settings.billDelaySeconds ?? 0) * 1000),
         ...(billing && { billing: { charge_status, reserved_credits: credits } }),
       };
     }
@@ -146,31 +162,20 @@ export class TaskStore {
     };
   }
 
+  #bill(simulated: SimulatedTask): void {
+    const { entry } = simulated;
+    const { billFactor = 1 } = this.#world.settings;
+    const factor = typeof billFactor === "number" ? billFactor : billFactor(entry);
+    if (factor === 1) return;
+    const reserved = Number(entry.amount.uc);
+    entry.amount = toMoney(Math.round(reserved * factor));
+    this.#spend(simulated, Number(entry.amount.uc) - reserved);
+  }
+
   #spend({ createdAt }: SimulatedTask, uc: number): void {
     this.spentUc += uc;
     this.#spentByDay.set(dayOf(createdAt), (this.#spentByDay.get(dayOf(createdAt)) ?? 0) + uc);
   }
-}
-
-function ending({ entry, type, outcome, linkOrigin }: SimulatedTask): JsonObject {
-  if (outcome === "cancelled") return { status: outcome, progress: 0 };
-  if (outcome === "failed")
-    return {
-      status: outcome,
-      progress: 0,
-      error: { code: "service_error", message: "Simulated failure.", type: "task_error" },
-    };
-  const count = outcome === "no_output" ? 0 : Number(entry.input.n ?? 1);
-  const results = Array.from(
-    { length: count },
-    (_, index) => `${linkOrigin}/results/${entry.task_id}/${index + 1}.${SAMPLES[type].extension}`,
-  );
-  const credits = Number(entry.amount.credits);
-  const usage = {
-    credits_used: credits,
-    cost: { credits, usd: Number((credits / 68).toFixed(3)), cny: credits / 10 },
-  };
-  return { status: "completed", progress: 100, results, task_info: { can_cancel: false }, usage };
 }
 
 function dayOf(time: number): number {

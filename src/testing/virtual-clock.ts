@@ -48,6 +48,13 @@ export class VirtualClock implements Required<Clock> {
   setOutsideTimer = (callback: () => void, ms: number): (() => void) =>
     this.#start(callback, ms, performance.now() + OUTSIDE_MS);
 
+  /** For the sandbox's own use, which does not count as a client's. */
+  setBackgroundTimer(callback: () => void, ms: number): void {
+    const { isInUse } = this;
+    this.#start(callback, ms, 0);
+    this.isInUse = isInUse;
+  }
+
   #start(callback: () => void, ms: number, notBefore: number): () => void {
     this.isInUse = true;
     const cancel = (): void => {

@@ -45,7 +45,10 @@ export async function checkOrders(round) {
   const recorded = new Set(orders.map(({ task_id }) => task_id));
   const unknown = orders
     .filter(({ state }) => state === "outcome_unknown")
-    .map(({ client_request_id }) => client_request_id.replace(/\.try\d+$/, "").replace(".0", " "));
+    .map(
+      ({ client_request_id, metadata }) =>
+        metadata.prompt ?? client_request_id.replace(/\.try\d+$/, "").replace(".0", " "),
+    );
   for (const { task_id, input } of round.world.sandbox.ledger)
     if (!recorded.has(task_id) && !unknown.includes(input.prompt))
       round.violate("lost task", input.prompt);

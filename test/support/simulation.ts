@@ -3,15 +3,17 @@ import { hash } from "node:crypto";
 import { createRouter } from "evolink-sdk/router";
 import { checkBudget, checkEndings, checkOrders, checkSettled, listOrders } from "./audit.js";
 import { seeded } from "./clock.js";
+import { plainRefund, SimulatedJobs } from "./simulated-jobs.js";
 import { createWorld, MODELS } from "./world.js";
 
 const HOUR = 3_600_000;
 const BATCH_SIZE = 10;
-const KINDS = { single: 40, awaited: 26, contested: 4, batch: 12, routed: 10 };
+const KINDS = { single: 40, awaited: 26, contested: 4, batch: 10, routed: 10 };
+const JOBS = 20;
 const MOST_CALLS = 12;
 
 export const PURCHASES_IN_A_ROUND =
-  Object.values(KINDS).reduce((sum, count) => sum + count) + KINDS.batch * (BATCH_SIZE - 1);
+  Object.values(KINDS).reduce((sum, count) => sum + count, JOBS) + KINDS.batch * (BATCH_SIZE - 1);
 
 const failure = (code) => new TypeError("fetch failed", { cause: { code } });
 
@@ -41,6 +43,7 @@ export const SABOTAGE = {
         }),
     }),
   },
+  "wrong balance": { refund: plainRefund },
   "never ends": { store: () => Promise.reject(new Error("full")) },
 };
 
@@ -60,7 +63,15 @@ export async function simulateRound(seed, tamper) {
 
 class Round {
   violations = [];
-  counts = { calls: 0, crashes: 0, unresolved: 0, over_budget: 0, fallbacks: 0, tasks: 0 };
+  counts = {
+    calls: 0,
+    crashes: 0,
+    unresolved: 0,
+    over_budget: 0,
+    fallbacks: 0,
+    reviewed: 0,
+    tasks: 0,
+  };
   endings = [];
   /** The ids whose caller was told of their task, and so has no reason to call again. */
   told = new Set();
@@ -82,12 +93,20 @@ class Round {
     const buying = Object.entries(KINDS).flatMap(([kind, count]) =>
       Array.from({ length: count }, (_, index) => this.purchase(kind, `${kind}-${index}`)),
     );
+    const jobs = new SimulatedJobs(this, tamper);
+    // Without a journal there are no jobs, so as many single requests take their place.
+    for (let index = 0; index < JOBS; index++)
+      buying.push(
+        this.hasJournal
+          ? jobs.start(`job-${index}`)
+          : this.purchase("single", `single-more-${index}`),
+      );
     await clock.drive(Promise.all([...buying, this.disturb()]));
     await checkBudget(this);
     checkEndings(this);
     if (this.hasJournal) {
       await checkOrders(this);
-      await clock.drive(this.recover());
+      await clock.drive(this.recover(jobs));
       await checkSettled(this);
     }
     journal?.close?.();
@@ -98,12 +117,13 @@ class Round {
   }
 
   /** The faults stop. A caller who was never told of a task repeats, and a worker syncs. */
-  async recover() {
+  async recover(jobs) {
     const { clock, sandbox, weather } = this.world;
     const { client } = this.steady[0];
     weather.isCalm = true;
     Object.assign(sandbox.settings, { unavailableModels: [], allowedModels: undefined });
     await clock.sleep(200_000);
+    await jobs.recover();
     for (const worker of this.steady) await worker.client.orders.sync();
     for (const { client_request_id, state } of await listOrders(this)) {
       if (state !== "outcome_unknown" || this.told.has(client_request_id)) continue;
@@ -250,7 +270,7 @@ class Round {
     return [{ task_id: task.id }];
   }
 
-  /** The tasks for a prompt. A routed one may have several, so there only those count that are or will be charged. */
+  /** The tasks for a prompt. A routed request or a job may have several, so there only those count that are or will be charged. */
   tasksOf(prompt) {
     const { ledger } = this.world.sandbox;
     this.byPrompt ??= new Map();
@@ -262,7 +282,7 @@ class Round {
       ]);
     }
     return (this.byPrompt.get(prompt) ?? []).filter(
-      ({ state }) => state !== "refunded" || !prompt.startsWith("routed"),
+      ({ state }) => state !== "refunded" || !/^(routed|job)/.test(prompt),
     );
   }
 

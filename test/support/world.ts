@@ -144,7 +144,7 @@ export async function createWorld(random, { hasJournal, ignoresKeys, budgets, ta
         setTimer: (fire, ms) => clock.setTimer(() => worker.isAlive && fire(), ms),
       },
     });
-    return { client, death, guard: (run) => step(unreliable(run)) };
+    return { client, death, guard: (run, rate) => step(unreliable(run, rate)) };
   }
 
   /** Reads the journal directly, where no fault reaches it. */

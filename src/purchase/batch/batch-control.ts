@@ -11,6 +11,7 @@ import { isRateLimit } from "../backoff.js";
 import type { Outcome } from "../outcome.js";
 import { isReplayed } from "../outcome.js";
 import type { Item } from "../recall.js";
+import { earlierAttempt } from "../recall.js";
 import type { Accepted, Sender } from "../sender.js";
 import type { BatchReport } from "./batch-report.js";
 
@@ -108,7 +109,7 @@ export class BatchControl {
     if (!rules || rules.models === known.models || rules.price_scope !== known.price_scope) return;
     const repriced = { ...prepared, rules, priced: await priceUnder(call, rules, checked) };
     this.#sender.prepared = repriced;
-    approve(repriced, request, this.#items, {
+    approve(repriced, request, this.#items.map(earlierAttempt), {
       now: call.clock.now(),
       hasBudgets: budgets.length > 0,
     });

@@ -1,0 +1,89 @@
+import type { EvoLink } from "../client.js";
+import type { Money } from "../core/amounts.js";
+import { QuoteError } from "../core/errors.js";
+import type { InputFiles } from "../files/input-files.js";
+import type { ClientCall } from "../ledger/context.js";
+import type { InputRequest } from "../pricing/engine/checked-request.js";
+import type { Estimate } from "../pricing/engine/estimate.js";
+import type { Measurements } from "../pricing/engine/item.js";
+import { freezeRequest } from "../pricing/freeze-request.js";
+import { approve } from "../purchase/approve.js";
+import { prepare } from "../purchase/prepare.js";
+import type { ParsedRequest } from "../purchase/request.js";
+import { nothingFits } from "../router/next-step.js";
+import { planJob } from "../router/plan.js";
+import type { Wanted } from "./request.js";
+
+/** One of a job's requests, which has passed approval. Its files are not uploaded yet. */
+export interface Quoted {
+  request: ParsedRequest;
+  files: InputFiles;
+  measured: Measurements | undefined;
+  estimate: Estimate;
+}
+
+const MOST_MODELS = 3;
+
+/** Checks and prices a job on each model that it may be bought from. It sends and uploads nothing. */
+export async function quoteJob(
+  client: EvoLink,
+  call: ClientCall,
+  wanted: Wanted,
+  needsTotal = false,
+): Promise<Quoted[]> {
+  const { id: _id, identity: _identity, metadata: _metadata, routed, model, ...terms } = wanted;
+  const budgets = [...call.budgets, ...(terms.budgets ?? [])];
+  const quote = (request: object): Promise<Quoted> =>
+    quoteRequest(call, { ...terms, budgets, ...request }, needsTotal);
+  if (!routed) return [await quote({ model })];
+
+  const options = { signal: call.signal, maxRetries: call.maxRetries };
+  const plan = await planJob(client, routed, options, call.knownFiles);
+  const quoted: Quoted[] = [];
+  let refusal: unknown;
+  for (const { model, input, estimate } of plan.ranked) {
+    if (quoted.length === MOST_MODELS) break;
+    // A hint is for the models whose price depends on it. The others would refuse it.
+    const missing = "missing_usage" in estimate ? estimate.missing_usage : [];
+    const hints = Object.entries(terms.pricing_parameters ?? {}).filter(([name]) =>
+      missing.includes(name),
+    );
+    try {
+      quoted.push(await quote({ model, input, pricing_parameters: Object.fromEntries(hints) }));
+    } catch (error) {
+      if (!(error instanceof QuoteError)) throw error;
+      refusal ??= error;
+    }
+  }
+  if (quoted.length === 0) throw refusal ?? nothingFits(plan);
+  return quoted;
+}
+
+/** Approval without sending. */
+export async function quoteRequest(
+  call: ClientCall,
+  given: object,
+  needsTotal = false,
+): Promise<Quoted> {
+  const { request, files } = await freezeRequest(call, given as ParsedRequest);
+  const hasBudgets = (request.budgets?.length ?? 0) > 0;
+  const prepared = await prepare(call, request, hasBudgets);
+  const { estimate } = approve(prepared, request, [undefined], {
+    now: call.clock.now(),
+    hasBudgets,
+  });
+  if (!estimate?.pricing_quote || (needsTotal && !estimate.total))
+    throw new QuoteError(`Only part of the price of ${prepared.checked.model} is known.`, {
+      code: "quote_usage_required",
+      next_step: "Give the missing usage as pricing_parameters.",
+    });
+  const { measured, ...plain } = request as ParsedRequest & InputRequest;
+  return { request: plain, files, measured, estimate };
+}
+
+/** The price of the dearest model; `null` if one is only partly known, since that one may be dearest. */
+export function dearestOf(quoted: Quoted[]): Money | null {
+  const totals = quoted.flatMap(({ estimate }) => estimate.total ?? []);
+  if (totals.length < quoted.length) return null;
+  return totals.sort((a, b) => Number(b.uc) - Number(a.uc))[0] ?? null;
+}

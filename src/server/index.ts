@@ -1,0 +1,17 @@
+/**
+ * One `fetch` handler that sells jobs to browsers. `evolink-sdk/browser` is its client.
+ *
+ * @module evolink-sdk/server
+ */
+export { createHandler } from "./create-handler.js";
+export type {
+  FieldValue,
+  Handler,
+  HandlerOptions,
+  InputsOf,
+  ModelOffer,
+  Offer,
+  OfferTerms,
+  RoutedOffer,
+  ValueAt,
+} from "./options.js";
