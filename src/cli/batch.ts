@@ -1,170 +1,206 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join, resolve } from "node:path";
-import { stringify } from "csv-stringify/sync";
+import { dirname, resolve } from "node:path";
 import {
   type ErrorJson,
   type EvoLink,
   isEvoLinkError,
   type JsonObject,
-  type Money,
   type PaidRequest,
   type Task,
 } from "evolink-sdk";
-import { scheduleBatch } from "evolink-sdk/batch";
-import { fileJournal, saveResults } from "evolink-sdk/node";
-import { approve } from "./approve.js";
-import { EXIT, print, showProgress, tell } from "./output.js";
-import { openFiles } from "./parameters.js";
+import { saveResults } from "evolink-sdk/node";
+import pLimit from "p-limit";
+import { askForApproval } from "./ask.js";
+import { openRecords } from "./connect.js";
+import { showProgress, tell } from "./output.js";
+import { addDetails, type Details, loadDetails } from "./purchases.js";
+import { UsageError } from "./read-json.js";
 import { nameRow } from "./read-rows.js";
-import { statePath } from "./settings.js";
+import { collect, renameFiles } from "./results.js";
+import { isBought, openRows, type Result, type Row, recallRows } from "./rows.js";
+import { reportRows } from "./table.js";
 
-type BatchOrder = PaidRequest & { client_request_id: string; inputs: JsonObject[] };
-
-/** What became of a row. A saved one is kept under the row's id, as version 1 of this record. */
-interface Result {
-  task_id?: string;
-  files: string[];
-  cost?: Money | null;
-  error?: ErrorJson;
+/** How to run a purchase. */
+export interface Run {
+  evolink: EvoLink;
+  folder: string;
+  /** It was stored by an earlier run, whose approval still covers the same rows. */
+  isResumed: boolean;
+  wait: boolean;
+  retryFailed?: boolean;
 }
 
-interface Row {
-  index: number;
-  /** Follows from its content, so that an edited row is a new one, and a moved row is not. */
-  name: string;
-  input: JsonObject;
-  result?: Result;
-  isBought?: boolean;
-}
+type Request = PaidRequest & { client_request_id: string };
 
 /** Buys the rows that are new, collects the others, and writes a table of them all. */
 export async function runBatch(
-  evolink: EvoLink,
-  { inputs, ...order }: BatchOrder,
-  folder: string,
-  isResumed: boolean,
+  run: Run,
+  { inputs, ...request }: Request & { inputs: JsonObject[] },
 ): Promise<void> {
-  const { client_request_id: id } = order;
-  const saved = fileJournal(statePath("saved"));
-  const rows = await nameRows(order.model, await openFiles(inputs));
-  const recall = async (row: Row): Promise<void> => {
-    const result: Result | null = JSON.parse((await saved.get(`${id}.${row.name}`)) ?? "null");
-    if (result?.files.every((file) => existsSync(file) && dirname(file) === resolve(folder)))
-      row.result = result;
-    row.isBought =
-      result !== null || Boolean((await evolink.orders.get(`${id}.${row.name}`))?.task_id);
-  };
-  for (const outcome of await scheduleBatch(rows, recall, {
-    startWindowMs: Number.POSITIVE_INFINITY,
-  }))
-    if (outcome.status === "rejected") throw outcome.reason;
+  const { client_request_id: id } = request;
+  showProgress(`Reading ${inputs.length} rows`);
+  const details = await loadDetails(id);
+  const rows = await openRows(request.model, inputs, details.names);
+  for (const row of rows) row.number = details.source?.rows[row.index]?.number;
+  await recallRows(run.evolink, id, rows, run.retryFailed);
+  for (const row of rows)
+    if (
+      row.earlier?.files.every((file) => existsSync(file) && dirname(file) === resolve(run.folder))
+    )
+      row.result = row.earlier;
 
-  const run = async (some: Row[], request: PaidRequest): Promise<void> => {
-    if (some.every(({ result }) => result)) return;
+  const fresh = rows.filter((row) => !isBought(row));
+  tell(`${fresh.length} of ${rows.length} rows are still to be bought.`);
+  const lost = fresh.find(({ input }) => !input);
+  if (lost)
+    throw new UsageError(
+      `A file of row ${lost.index + 1} has moved or changed. Put it back, and resume again.`,
+    );
+  const approval = fresh.length > 0 && (await approveRows(run.evolink, request, fresh));
+  const covered =
+    approval && approval.pricing_quote ? fresh : coveredRows(run, request, rows, details);
+  const prompts = Object.fromEntries(
+    fresh.map(({ item, input }) => [item, String(input?.prompt ?? "")]),
+  );
+  await addDetails(id, {
+    names: rows.map(({ name }) => name),
+    approved: covered.map(({ item }) => item),
+    prompts: { ...details.prompts, ...prompts },
+  });
+
+  const batch = new Batch(run, rows, details);
+  const isCovered = new Set(covered);
+  const others = rows.filter((row) => !isCovered.has(row));
+  await batch.send(covered, { ...request, ...approval });
+  await batch.send(
+    others.filter(({ input }) => input),
+    request,
+  );
+  await batch.collect(
+    others.filter(({ input }) => !input),
+    id,
+  );
+  await reportRows(id, rows, run.folder, details.source);
+}
+
+function approveRows(
+  evolink: EvoLink,
+  request: Request,
+  rows: Row[],
+): ReturnType<typeof askForApproval> {
+  const content = {
+    inputs: rows.map(({ input }) => input as JsonObject),
+    labels: rows.map(({ index }) => index + 1),
+  };
+  return askForApproval(evolink, request, content).catch((error) => nameRow(error, rows));
+}
+
+/** The rows that the quote or cap is for: the new ones, or all of a quote's, or those of the run that is resumed. */
+function coveredRows(
+  { isResumed }: Run,
+  { pricing_quote, max_cost_usd }: Request,
+  rows: Row[],
+  { approved }: Details,
+): Row[] {
+  const usable = rows.filter(({ input }) => input);
+  const fresh = usable.filter((row) => !isBought(row));
+  const items = new Set(approved ?? usable.map(({ item }) => item));
+  const asBefore = usable.filter((row) => items.has(row.item) || !isBought(row));
+  if (pricing_quote)
+    return [asBefore, usable].find(({ length }) => length === pricing_quote.batch_items) ?? fresh;
+  return isResumed && max_cost_usd ? asBefore : fresh;
+}
+
+class Batch {
+  constructor(
+    readonly run: Run,
+    readonly rows: Row[],
+    readonly details: Details,
+  ) {}
+
+  /** Sends rows, or finds them sent, and saves each as it ends. */
+  async send(rows: Row[], request: Request): Promise<void> {
+    if (rows.every(({ result }) => result)) return;
+    const { tasks } = this.run.evolink;
     const batch = {
       ...request,
-      inputs: some.map(({ input }) => input),
-      item_ids: some.map(({ name }) => name),
+      inputs: rows.map(({ input }) => input as JsonObject),
+      item_ids: rows.map(({ item }) => item),
     };
-    for await (const { index, task, error } of evolink.tasks.runBatch(batch)) {
-      const row = some[index] as Row;
-      row.result ??= task
-        ? await save(evolink, task, folder)
-        : { task_id: error.task_id, files: [], error };
-      if (!row.result.error)
-        await saved.set(`${id}.${row.name}`, JSON.stringify({ version: 1, ...row.result }));
-      showProgress(`${rows.filter(({ result }) => result).length} of ${rows.length} ended`);
+    const sent = new Set(this.rows.filter(isBought));
+    const show = (): void => {
+      const ended = this.rows.filter(({ result }) => result).length;
+      showProgress(`${sent.size} of ${this.rows.length} sent, ${ended} ended`);
+    };
+    const onItem = ({ index }: { index: number }): void => {
+      sent.add(rows[index] as Row);
+      show();
+    };
+    show();
+    try {
+      if (!this.run.wait) {
+        const { items } = await tasks.submitBatch(batch, {
+          onItem,
+          startWindowMs: Number.POSITIVE_INFINITY,
+        });
+        for (const { index, task_id, error } of items)
+          (rows[index] as Row).result ??= { task_id, files: [], error };
+        return;
+      }
+      for await (const { index, task, error } of tasks.runBatch(batch, { onItem })) {
+        await this.#finish(rows[index] as Row, request.client_request_id, task, error);
+        show();
+      }
+    } catch (error) {
+      nameRow(error, rows);
     }
-  };
-  const [bought, fresh] = [
-    rows.filter(({ isBought }) => isBought),
-    rows.filter(({ isBought }) => !isBought),
-  ];
-  tell(`${fresh.length} of ${rows.length} rows are still to be bought.`);
-  const approval =
-    fresh.length > 0 &&
-    (await approve(evolink, order, { inputs: fresh.map(({ input }) => input) }).catch((error) =>
-      nameRow(error, (at) => fresh[at]?.index ?? at),
-    ));
-  // A quote, and the cap of an interrupted run, are for all the rows together.
-  if (order.pricing_quote || (isResumed && order.max_cost_usd)) await run(rows, order);
-  else {
-    await run(fresh, { ...order, ...approval });
-    await run(bought, order);
   }
-  await reportRows(id, rows, folder);
-}
 
-async function save(evolink: EvoLink, task: Task, folder: string): Promise<Result> {
-  const known = { task_id: task.id, cost: task.cost };
-  try {
-    return { ...known, files: await saveResults(evolink, task, folder) };
-  } catch (error) {
-    if (!isEvoLinkError(error)) throw error;
-    return { ...known, files: [], error: error.toJSON() };
+  /** Saves rows that are bought, and whose files have gone since. */
+  async collect(rows: Row[], id: string): Promise<void> {
+    await pLimit(10).map(rows, async (row) => {
+      if (row.result || !row.order) row.result ??= row.earlier;
+      else
+        await collect(this.run.evolink, row.order).then(
+          (task) => this.#finish(row, id, task),
+          (error) => this.#finish(row, id, undefined, toErrorJson(error)),
+        );
+    });
   }
-}
 
-async function nameRows(model: string, inputs: JsonObject[]): Promise<Row[]> {
-  const digests = new Map<Blob, string>();
-  const describe = async (value: unknown): Promise<unknown> => {
-    if (value instanceof Blob) {
-      if (!digests.has(value))
-        digests.set(value, sha256(new Uint8Array(await value.arrayBuffer())));
-      return digests.get(value);
+  async #finish(row: Row, id: string, task: Task | undefined, error?: ErrorJson): Promise<void> {
+    if (row.result) return;
+    const result = task
+      ? await this.#save(row, task)
+      : { task_id: error?.task_id, files: [], error };
+    // A row that was saved once stays done, though its files were renamed and its links have expired.
+    row.result = result.error && row.earlier ? row.earlier : result;
+    if (!result.error)
+      await openRecords("saved").set(
+        `${id}.${row.name}`,
+        JSON.stringify({ version: 1, ...result }),
+      );
+  }
+
+  async #save({ index }: Row, task: Task): Promise<Result> {
+    const known = {
+      task_id: task.id,
+      cost: task.cost,
+      result_data: task.results.length > 0 ? undefined : (task.result_data ?? undefined),
+    };
+    try {
+      const files = await saveResults(this.run.evolink, task, this.run.folder);
+      return {
+        ...known,
+        files: await renameFiles(files, this.details.source?.rows[index]?.fileName),
+      };
+    } catch (error) {
+      return { ...known, files: [], error: toErrorJson(error) };
     }
-    if (typeof value !== "object" || value === null) return value;
-    const members = [];
-    for (const name of Object.keys(value).sort())
-      members.push([name, await describe(Object(value)[name])]);
-    return members;
-  };
-  const rows: Row[] = [];
-  const copies = new Map<string, number>();
-  for (const [index, input] of inputs.entries()) {
-    const digest = sha256(JSON.stringify([model.toLowerCase(), await describe(input)])).slice(
-      0,
-      24,
-    );
-    copies.set(digest, (copies.get(digest) ?? 0) + 1);
-    rows.push({ index, input, name: `${digest}-${copies.get(digest)}` });
   }
-  return rows;
 }
 
-function sha256(data: string | Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex");
-}
-
-async function reportRows(id: string, rows: Row[], folder: string): Promise<void> {
-  const items = rows.map(({ index, result }) => {
-    const { task_id, files = [], cost = null, error } = result ?? {};
-    return { index, task_id, files, cost, error };
-  });
-  const table = resolve(join(folder, `${id.replace(/[^\w-]+/g, "_").slice(0, 100)}.csv`));
-  const records = items.map(({ index, files, cost, error }) => [
-    index + 1,
-    files.join("|"),
-    cost?.usd,
-    error?.message,
-  ]);
-  await mkdir(folder, { recursive: true });
-  // A spreadsheet would run a cell that begins like a formula.
-  await writeFile(
-    table,
-    stringify([["row", "file", "cost", "error"], ...records], { bom: true, escape_formulas: true }),
-  );
-
-  const errors = items.flatMap(({ error }) => error ?? []);
-  if (errors.length > 0)
-    process.exitCode = errors.every(({ retry }) => retry === "new_id")
-      ? EXIT.failed
-      : EXIT.unfinished;
-  print(
-    { client_request_id: id, table, items },
-    ...items.map(({ index, files, error }) => `${index + 1}  ${error?.message ?? files.join(" ")}`),
-    table,
-  );
+function toErrorJson(error: unknown): ErrorJson {
+  if (isEvoLinkError(error)) return error.toJSON();
+  throw error;
 }

@@ -1,10 +1,10 @@
-import { randomUUID } from "node:crypto";
 import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
 import type { Command } from "commander";
-import { type EvoLink, isEvoLinkError, type JsonObject, type PaidRequest } from "evolink-sdk";
-import { fileJournal, saveResults } from "evolink-sdk/node";
-import { approve, requireApproval } from "./approve.js";
-import { runBatch } from "./batch.js";
+import { isEvoLinkError, type JsonObject, type Task, toMoney } from "evolink-sdk";
+import { saveResults } from "evolink-sdk/node";
+import { askForApproval, requireApproval } from "./ask.js";
+import { type Run, runBatch } from "./batch.js";
 import { connect } from "./connect.js";
 import {
   approvalOf,
@@ -12,20 +12,35 @@ import {
   inputOf,
   usageOf,
   withApproval,
+  withColumns,
   withInput,
+  withParameters,
   withUsage,
 } from "./flags.js";
-import { describeEstimate, describeTask, EXIT, print, showProgress, tell } from "./output.js";
+import {
+  describeTask,
+  EXIT,
+  inFlagWords,
+  print,
+  showEstimate,
+  showProgress,
+  tell,
+} from "./output.js";
 import { openFiles, schemaOf } from "./parameters.js";
+import {
+  addDetails,
+  claimId,
+  forgetUnfinished,
+  loadDetails,
+  loadRequest,
+  type StoredRequest,
+  storeRequest,
+} from "./purchases.js";
 import { UsageError } from "./read-json.js";
-import { nameRow, readRows } from "./read-rows.js";
-import { statePath } from "./settings.js";
-
-/** A purchase as it is stored for `resume`. Its files are still paths. */
-type StoredOrder = PaidRequest & { client_request_id: string } & (
-    | { input: JsonObject }
-    | { inputs: JsonObject[] }
-  );
+import { nameRow, readRows, type Source } from "./read-rows.js";
+import { checkOutput, collect } from "./results.js";
+import { isBought, openRows, type Row, recallRows } from "./rows.js";
+import { settings } from "./settings.js";
 
 export function addBuyCommands(program: Command): void {
   const paid = (usage: string): Command =>
@@ -34,9 +49,10 @@ export function addBuyCommands(program: Command): void {
       "your name for this purchase",
     );
 
-  withUsage(withInput(program.command("estimate <model>")))
+  withColumns(withUsage(withInput(program.command("estimate <model>"))))
     .description("show the price; free")
-    .option("-b, --batch <file>", "many inputs, as CSV, a JSON array or JSON Lines")
+    .option("-b, --batch <file>", "many inputs, as CSV, .xlsx, a JSON array or JSON Lines")
+    .option("--id <id>", "with --batch: price only the rows that this id has not bought")
     .option("-q, --quote <file>", "save the quote here")
     .action(estimate);
 
@@ -46,92 +62,139 @@ export function addBuyCommands(program: Command): void {
       place(model, { input: inputOf(schemaOf(model), flags) }, flags),
     );
 
-  paid("batch <model> <file>")
-    .description(
-      "PAID: the same for every row of a CSV or JSON file; under the same --id, only for new rows",
-    )
-    .action((model: string, file: string, flags: Flags) =>
-      place(model, { inputs: readRows(model, file) }, flags),
-    );
+  withColumns(withParameters(paid("batch <model> <file>")))
+    .description("PAID: the same for every row of a sheet; under the same --id, only for new rows")
+    .action(async (model: string, file: string, flags: Flags) => {
+      const { inputs, source } = await readRows(model, file, flags);
+      await place(model, { inputs }, flags, source);
+    });
 
   withApproval(program.command("resume <id>"))
     .description("finish an interrupted generate or batch; only what was not sent is PAID")
-    .action(async (id: string, flags: Flags) => {
-      const stored = await fileJournal(statePath("orders")).get(id);
-      if (!stored) throw new UsageError(`No order in this folder has the id ${id}.`);
-      await fulfil(
-        await connect(),
-        { ...JSON.parse(stored), ...approvalOf(flags) },
-        flags.out,
-        true,
-      );
-    });
+    .action(resume);
 }
 
 async function estimate(model: string, flags: Flags): Promise<void> {
-  if (flags.batch && (flags.input ?? flags.prompt ?? flags.set))
-    throw new UsageError("--batch takes no --input, --prompt or --set.");
+  if (flags.batch && flags.input)
+    throw new UsageError("--batch takes no --input. Use --prompt and --set.");
+  if (!flags.batch && (flags.id ?? flags.name ?? flags.keep ?? flags.retryFailed))
+    throw new UsageError("--id, --name, --keep and --retry-failed need --batch.");
+  const evolink = await connect();
+  let rows: Row[] = [];
+  if (flags.batch) {
+    const { inputs, source } = await readRows(model, flags.batch, flags);
+    const all = (await openRows(model, inputs)).map((row) => ({
+      ...row,
+      number: source.rows[row.index]?.number,
+    }));
+    if (flags.id) await recallRows(evolink, flags.id, all, flags.retryFailed);
+    rows = all.filter((row) => !isBought(row));
+    if (flags.id) tell(`${rows.length} of ${all.length} rows are still to be bought.`);
+    if (flags.id && rows.length === 0)
+      return print({ model, items: [], total: toMoney(0) }, "Nothing is left to buy.");
+  }
   const content = flags.batch
-    ? { inputs: readRows(model, flags.batch) }
-    : { input: inputOf(schemaOf(model), flags) };
-  const found = await (await connect()).pricing
-    .estimate({
-      model,
-      ...(await openFiles(content)),
-      ...usageOf(flags),
-    })
-    .catch(nameRow);
+    ? { inputs: rows.map(({ input }) => input as JsonObject) }
+    : { input: await openFiles(inputOf(schemaOf(model), flags)) };
+  const found = await evolink.pricing
+    .estimate({ model, ...content, ...usageOf(flags) })
+    .catch((error) => nameRow(error, rows));
   if (!found.pricing_quote) process.exitCode = EXIT.price;
   else if (flags.quote) await writeFile(flags.quote, JSON.stringify(found.pricing_quote, null, 2));
-  print(found, describeEstimate(found), ...found.warnings);
+  print(
+    inFlagWords(found),
+    ...showEstimate(found, { ...content, labels: rows.map(({ index }) => index + 1) }),
+  );
 }
 
-/** Stores an order before it is sent, so that `resume` needs only its id. */
+/** Stores a request before it is sent, so that `resume` needs only its id. */
 async function place(
   model: string,
   content: { input: JsonObject } | { inputs: JsonObject[] },
   flags: Flags,
+  source?: Source,
 ): Promise<void> {
-  const id = flags.id ?? `cli-${randomUUID()}`;
-  const order = {
-    model,
-    ...content,
-    ...usageOf(flags),
-    ...approvalOf(flags),
-    client_request_id: id,
-  };
-  requireApproval(order);
-  const orders = fileJournal(statePath("orders"));
-  const earlier = await orders.get(id);
-  await orders.set(id, JSON.stringify(order));
-  tell(`If this is interrupted, run: resume ${id}`);
+  const terms = { model, ...content, ...usageOf(flags), ...approvalOf(flags) };
+  const out = resolve(flags.out);
+  requireApproval(terms);
+  checkOutput(out);
+  const command = [model, out, source ? [source.path, flags.prompt, flags.set] : content];
+  const { id, isResumed } = flags.id ? { id: flags.id, isResumed: false } : claimId(command);
+  const request = { ...terms, client_request_id: id };
+  const [earlier, details] = [await loadRequest(id), await loadDetails(id)];
+  if (earlier && "inputs" in earlier !== "inputs" in request)
+    throw new UsageError(
+      `The id ${id} belongs to a ${"inputs" in earlier ? "batch" : "single purchase"}. Choose another --id.`,
+    );
+  await addDetails(id, { out, source, names: undefined });
+  await storeRequest(request);
+  tell(
+    isResumed
+      ? `Resuming ${id}, which was left unfinished. Nothing is bought twice.`
+      : `If this is interrupted, run: resume ${id}`,
+  );
   try {
-    await fulfil(await connect(), order, flags.out, false);
+    const run = {
+      evolink: await connect(),
+      folder: out,
+      isResumed,
+      wait: flags.wait !== false,
+      retryFailed: flags.retryFailed,
+    };
+    await ("inputs" in request ? runBatch(run, request) : runOne(run, request));
   } catch (error) {
-    // The id belongs to the earlier order, which must stay resumable.
+    // The id belongs to the earlier request, which must stay resumable.
     if (earlier && isEvoLinkError(error) && error.code === "idempotency_conflict")
-      await orders.set(id, earlier);
+      await Promise.all([storeRequest(earlier), addDetails(id, details)]);
     throw error;
   }
 }
 
-/** Sends what is not sent yet, waits, and saves the results. The journal makes a repeat safe. */
-async function fulfil(
-  evolink: EvoLink,
-  order: StoredOrder,
-  folder: string,
-  isResumed: boolean,
+async function resume(id: string, flags: Flags, command: Command): Promise<void> {
+  const stored = await loadRequest(id);
+  if (!stored) throw new UsageError(`No order in this folder has the id ${id}.`);
+  const isDefault = command.getOptionValueSource("out") === "default";
+  const folder = (isDefault && (await loadDetails(id)).out) || resolve(flags.out);
+  checkOutput(folder);
+  const request = { ...stored, ...approvalOf(flags) };
+  const run = { evolink: await connect(), folder, isResumed: true, wait: flags.wait !== false };
+  await ("inputs" in request ? runBatch(run, request) : runOne(run, request, true));
+  if (process.exitCode !== EXIT.unfinished) forgetUnfinished(id);
+}
+
+/** Sends the request unless it is sent, waits, and saves the results. A stored one is collected without its files. */
+async function runOne(
+  { evolink, folder, wait }: Run,
+  request: StoredRequest & { input: JsonObject },
+  isStored = false,
 ): Promise<void> {
-  if ("inputs" in order) return runBatch(evolink, order, folder, isResumed);
-  const { client_request_id } = order;
-  const input = await openFiles(order.input);
+  const { client_request_id } = request;
   const earlier = await evolink.orders.get(client_request_id);
-  const approval =
-    earlier && earlier.state !== "refused" ? {} : await approve(evolink, order, { input });
-  const task = await evolink.tasks.run(
-    { ...order, ...approval, input },
-    { onProgress: ({ status, progress }) => showProgress(`${status} ${progress ?? 0}%`) },
-  );
+  const isSent = earlier !== null && earlier.state !== "refused";
+  settings.hasBought ||= isStored && isSent;
+  const toSend = async (): Promise<typeof request> => {
+    const input = await openFiles(request.input);
+    return {
+      ...request,
+      ...(isSent ? {} : await askForApproval(evolink, request, { input })),
+      input,
+    };
+  };
+  if (!wait) {
+    const { task_id } = await evolink.tasks.submit(await toSend());
+    return print(
+      { client_request_id, task_id, files: [] },
+      `${task_id}  submitted`,
+      `To collect it, run: resume ${client_request_id}`,
+    );
+  }
+  const onProgress = ({ status, progress }: Task): void =>
+    showProgress(`${status} ${progress ?? 0}%`);
+  const hasFiles = JSON.stringify(request.input).includes('"$file"');
+  const task =
+    isStored && hasFiles && earlier?.task_id
+      ? await collect(evolink, earlier)
+      : await evolink.tasks.run(await toSend(), { onProgress });
   const files = await saveResults(evolink, task, folder);
   print({ client_request_id, task, files }, describeTask(task), ...files);
 }

@@ -1,16 +1,45 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
-import { EvoLink, type EvoLinkOptions, type Fetch } from "evolink-sdk";
+import {
+  type Budget,
+  EvoLink,
+  type EvoLinkEvent,
+  type EvoLinkOptions,
+  type Fetch,
+  type Journal,
+} from "evolink-sdk";
 import { createProbe } from "evolink-sdk/media";
 import { fileJournal } from "evolink-sdk/node";
 import { createSandbox } from "evolink-sdk/testing";
-import { settings, statePath } from "./settings.js";
+import { settings, statePath, statePaths } from "./settings.js";
 
 const SANDBOX_URL = "https://sandbox.invalid";
 
 /** A client for one command. Its journal, and its sandbox, outlast the process. */
-export async function connect(): Promise<EvoLink> {
-  const journal = fileJournal(statePath("journal"));
-  return createClient({ journal }, settings.sandbox ? await lastingSandbox() : undefined);
+export async function connect(budgets: Budget[] = []): Promise<EvoLink> {
+  const journal = {
+    ...fileJournal(statePath("journal"), { orders: true }),
+    ...openRecords("journal"),
+  };
+  const onEvent = ({ type }: EvoLinkEvent): void => {
+    settings.hasBought ||= type === "accepted";
+  };
+  return createClient(
+    { journal, budgets, onEvent },
+    settings.sandbox ? await lastingSandbox() : undefined,
+  );
+}
+
+/** Records in the state folder. Those in this folder's `.evolink` are read too, and never written. */
+export function openRecords(name: string): Required<Journal> {
+  const [own, local] = statePaths(name).map((path) => fileJournal(path)) as [
+    Required<Journal>,
+    Journal?,
+  ];
+  return {
+    get: async (key) => (await own.get(key)) ?? local?.get(key),
+    set: own.set,
+    setIfAbsent: async (key, value) => !(await local?.get(key)) && own.setIfAbsent(key, value),
+  };
 }
 
 export function createClient(options: EvoLinkOptions, sandbox: Fetch | undefined): EvoLink {

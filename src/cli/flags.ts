@@ -1,6 +1,13 @@
+import { randomUUID } from "node:crypto";
 import { dirname } from "node:path";
-import type { Command } from "commander";
-import type { JsonObject, PaidRequest, ParameterReference, PricingQuote } from "evolink-sdk";
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type {
+  Budget,
+  JsonObject,
+  PaidRequest,
+  ParameterReference,
+  PricingQuote,
+} from "evolink-sdk";
 import { locateFiles, toInput } from "./parameters.js";
 import { parseObject, readObject, UsageError } from "./read-json.js";
 
@@ -12,6 +19,9 @@ export type Flags = Partial<
     | "quote"
     | "maxCost"
     | "id"
+    | "name"
+    | "keep"
+    | "budget"
     | "mediaSeconds"
     | "pricingParameters",
     string
@@ -19,18 +29,42 @@ export type Flags = Partial<
 > & {
   set?: string[];
   skipEstimate?: boolean;
+  retryFailed?: boolean;
+  per?: Budget["per"];
+  wait?: boolean;
   out: string;
 };
 
-export function withInput(command: Command): Command {
+export const PERIOD = new Option(
+  "--per <period>",
+  "make the budget last, across runs and processes",
+).choices(["day", "month"]);
+
+export function withParameters(command: Command): Command {
   return command
-    .option("-p, --prompt <text>", "the prompt")
-    .option("-i, --input <file>", "the parameters, as a JSON file or JSON text")
+    .option(
+      "-p, --prompt <text>",
+      "the prompt; for a batch, a template such as 'a {name} on white'",
+    )
     .option(
       "-s, --set <name=value>",
       "one parameter; a local file can stand for a link",
       (one, all: string[] = []) => [...all, one],
     );
+}
+
+export function withInput(command: Command): Command {
+  return withParameters(command).option(
+    "-i, --input <file>",
+    "the parameters, as a JSON file or JSON text",
+  );
+}
+
+export function withColumns(command: Command): Command {
+  return command
+    .option("--name <template>", "what to call each row's files, such as '{sku}'")
+    .option("--keep <columns>", "columns that are not parameters, such as a,b or all")
+    .option("--retry-failed", "buy again the rows whose task failed and was not charged");
 }
 
 export function withUsage(command: Command): Command {
@@ -53,22 +87,40 @@ export function withApproval(command: Command): Command {
   return withFolder(command)
     .option("-q, --quote <file>", "a quote saved by estimate")
     .option("--max-cost <dollars>", "refuse an estimate above this")
-    .option("--skip-estimate", "spend even though the price is unknown");
+    .option("--skip-estimate", "spend even though the price is unknown")
+    .option("--budget <dollars>", "the most that this run may spend, or each period")
+    .addOption(PERIOD)
+    .option("--no-wait", "return once it is bought; collect it with resume");
 }
 
-export function inputOf(
-  schema: ParameterReference,
-  { input, prompt, set = [] }: Flags,
-): JsonObject {
-  const cells = set.map((pair): [string, string] => {
+/** All commands on one state folder share the budget that has a period. */
+export function budgetsOf(
+  { budget, per }: Pick<Flags, "budget" | "per">,
+  runId = `run ${randomUUID().slice(0, 8)}`,
+): Budget[] {
+  if (per && budget === undefined) throw new UsageError("--per needs --budget.");
+  if (budget === undefined) return [];
+  const limit_usd = budget.trim().replace(/^\$/, "");
+  if (!/^(\d+\.?\d*|\.\d+)(e-?\d+)?$/.test(limit_usd))
+    throw new UsageError(`--budget takes dollars, such as 5 or 0.50, not ${budget}.`);
+  const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  return [per ? { id: `per ${per}`, limit_usd, per, time_zone } : { id: runId, limit_usd }];
+}
+
+/** The names and values that `--set` gives. */
+export function settingsOf({ set = [] }: Pick<Flags, "set">): [name: string, text: string][] {
+  return set.map((pair): [string, string] => {
     const [, name, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
     if (name === undefined || value === undefined)
       throw new UsageError(`--set takes name=value, not ${pair}.`);
     return [name.trim(), value];
   });
+}
+
+export function inputOf(schema: ParameterReference, { input, prompt, set }: Flags): JsonObject {
   const whole = {
     ...(input && jsonOf(input, "--input")),
-    ...toInput(schema, cells),
+    ...toInput(schema, settingsOf({ set })),
     ...(prompt !== undefined && { prompt }),
   };
   return locateFiles(schema, whole, [".", dirname(input ?? ".")]) as JsonObject;
@@ -94,10 +146,13 @@ export function approvalOf({
   quote,
   maxCost,
   skipEstimate,
-}: Flags): Pick<PaidRequest, "pricing_quote" | "max_cost_usd" | "skip_estimate"> {
+  budget,
+  per,
+}: Flags): Pick<PaidRequest, "budgets" | "pricing_quote" | "max_cost_usd" | "skip_estimate"> {
   return {
     ...(quote && { pricing_quote: readObject(quote) as PricingQuote }),
     ...(maxCost && { max_cost_usd: maxCost.replace(/^\$/, "") }),
+    ...((budget ?? per) !== undefined && { budgets: budgetsOf({ budget, per }) }),
     ...(skipEstimate && { skip_estimate: true }),
   };
 }
@@ -106,4 +161,9 @@ function jsonOf(textOrPath: string, flag: string): object {
   return textOrPath.trimStart().startsWith("{")
     ? parseObject(textOrPath, flag)
     : readObject(textOrPath);
+}
+
+export function toCount(text: string): number {
+  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("It must be a whole number from 1.");
 }

@@ -1,25 +1,38 @@
 #!/usr/bin/env node
+import { isMainThread } from "node:worker_threads";
 import { Command } from "commander";
 import { addAccountCommands } from "./account-commands.js";
 import { addBuyCommands } from "./buy-commands.js";
 import { addMcpCommand } from "./mcp.js";
 import { addModelCommands } from "./model-commands.js";
+import { addOrdersCommand } from "./orders-command.js";
 import { EXIT_HELP, report } from "./output.js";
-import { settings, VERSION } from "./settings.js";
+import { settings, toFolder, VERSION } from "./settings.js";
+import { answerWithThumbnail } from "./thumbnail.js";
 
 const program = new Command("evolink-sdk")
   .description("Images, video and audio from EvoLink. The key is read from EVOLINK_API_KEY.")
   .version(VERSION)
   .option("--json", "print JSON")
   .option("--sandbox", "run on the simulator, with no key and no cost")
+  .option("--state <folder>", "where ids and budgets are kept (default: .evolink)")
+  .on("option:state", (folder) => Object.assign(settings, { state: toFolder(folder) }))
   .on("option:json", () => Object.assign(settings, { json: true }))
   .on("option:sandbox", () => Object.assign(settings, { sandbox: true }))
   .addHelpText("after", EXIT_HELP)
   .exitOverride();
 
-for (const addCommands of [addModelCommands, addBuyCommands, addAccountCommands, addMcpCommand])
+for (const addCommands of [
+  addModelCommands,
+  addBuyCommands,
+  addOrdersCommand,
+  addAccountCommands,
+  addMcpCommand,
+])
   addCommands(program);
 
-await program.parseAsync().catch((error: unknown) => {
+// The thread that makes a thumbnail runs this same file.
+const work = isMainThread ? program.parseAsync() : answerWithThumbnail();
+await work.catch((error: unknown) => {
   process.exitCode = report(error);
 });

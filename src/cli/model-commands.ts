@@ -80,6 +80,16 @@ export function addModelCommands(program: Command): void {
     });
 
   models
+    .command("schema <model>")
+    .description("print the JSON Schema of a model's input")
+    .action(async (model: string) => {
+      const { id, input_schema } = await (await connect()).models.get(model);
+      if (!input_schema)
+        throw new UsageError(`${id} has no reference, so its schema is not known.`);
+      print(input_schema, JSON.stringify(input_schema, null, 2));
+    });
+
+  models
     .command("recommend [words...]")
     .description("suggest models for a job")
     .requiredOption(...TYPE)

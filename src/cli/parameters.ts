@@ -14,8 +14,8 @@ export function schemaOf(model: string): ParameterReference {
 export function toInput(
   schema: ParameterReference,
   cells: [name: string, text: string][],
+  input: JsonObject = {},
 ): JsonObject {
-  const input: JsonObject = {};
   for (const [path, text] of cells) {
     let [object, parameter]: [JsonObject, ParameterReference | undefined] = [input, schema];
     for (const [depth, step] of path.split(".").entries()) {
@@ -32,12 +32,15 @@ export function toInput(
 }
 
 /** What does not fit its type stays text, so that validation can name it. */
-function toValue(schema: ParameterReference | undefined, text: string): unknown {
+function toValue(schema: ParameterReference | undefined, given: string): unknown {
   const branches = [schema, ...(schema?.anyOf ?? [])];
   const types = branches.flatMap((branch) => branch?.type ?? []);
-  const allowed = branches
-    .flatMap((branch) => branch?.enum ?? [])
-    .find((one) => String(one).toLowerCase() === text.toLowerCase());
+  const listed = branches.flatMap((branch) => branch?.enum ?? []);
+  // A spreadsheet takes 16:9 for a time of day.
+  const isRatio =
+    schema?.means?.includes("aspect_ratio") || listed.some((one) => /^\d+:\d+$/.test(`${one}`));
+  const text = isRatio ? given.replace(/^0?(\d+):0?(\d+)(:00)?$/, "$1:$2") : given;
+  const allowed = listed.find((one) => String(one).toLowerCase() === text.toLowerCase());
   if (allowed !== undefined) return allowed;
   const mayBe = (...names: string[]): boolean =>
     !schema || names.some((name) => types.includes(name));

@@ -1,4 +1,6 @@
+import { isUtf8 } from "node:buffer";
 import { readFileSync } from "node:fs";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 
 /** A mistake in what the user typed or saved. */
 export class UsageError extends Error {}
@@ -38,13 +40,11 @@ export function readObject(path: string): object {
 
 export function readText(path: string): string {
   const bytes = readFileSync(path);
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-  } catch {
-    throw new UsageError(
-      `${path} is not UTF-8 text. Save it as UTF-8, in a spreadsheet as "CSV UTF-8".`,
-    );
-  }
+  const text = legacyHookDecode(bytes, "utf-8");
+  if (!text.includes("\0") && (isUtf8(bytes) || !text.includes("\ufffd"))) return text;
+  throw new UsageError(
+    `${path} is not UTF-8 text. Save it as UTF-8, in a spreadsheet as "CSV UTF-8" or as .xlsx.`,
+  );
 }
 
 export function parseObject(text: string, at: string): object {

@@ -1,70 +1,186 @@
-import { dirname } from "node:path";
-import { CsvError, parse } from "csv-parse/sync";
+import { dirname, resolve } from "node:path";
 import {
   errorFromJSON,
   isEvoLinkError,
   type JsonObject,
   type ParameterReference,
 } from "evolink-sdk";
+import { type Flags, settingsOf } from "./flags.js";
 import { locateFiles, schemaOf, toInput } from "./parameters.js";
-import { readObjects, readText, UsageError } from "./read-json.js";
+import { UsageError } from "./read-json.js";
+import { readSheet, type Sheet } from "./read-sheet.js";
 
-/** Reads a batch's inputs from CSV, a JSON array or JSON Lines. */
-export function readRows(model: string, path: string): JsonObject[] {
+/** Where a batch's inputs came from, for its file names and its table. */
+export interface Source {
+  path: string;
+  columns: string[];
+  rows: { number: number; cells: string[]; fileName?: string }[];
+}
+
+const PLACEHOLDER = /\{\{|\}\}|\{([^{}]*)\}/g;
+const CELL_ERROR =
+  /^#(N\/A|(REF|VALUE|DIV\/0|NUM|NULL|SPILL|CALC|ERROR|FIELD|BLOCKED|WERT|BEZUG)!|NAME\?|NV)$/;
+
+/** Reads a batch's inputs from a sheet, with what the flags add to every row. */
+export async function readRows(
+  model: string,
+  path: string,
+  flags: Flags,
+): Promise<{ inputs: JsonObject[]; source: Source }> {
   const schema = schemaOf(model);
-  const text = readText(path);
-  const isJson = /\.jsonl?$/i.test(path) || /^\s*([[{]|$)/.test(text);
-  const rows = isJson ? readObjects(path) : readCsv(schema, text, path);
-  return locateFiles({ items: schema }, rows, [dirname(path), "."]) as JsonObject[];
+  const templated = [flags.prompt, flags.name].flatMap(placeholdersIn);
+  const kept = flags.keep?.split(",").map(toKey).filter(Boolean) ?? [];
+  const mentioned = [...templated, ...kept.filter((name) => name !== "all")];
+  const sheet = await readSheet(
+    path,
+    (name) => mentioned.includes(toKey(name)) || isParameter(schema, name),
+  );
+  const { columns, rows } = sheet;
+  checkColumns(sheet, path, mentioned);
+  const isSent = (name: string): boolean => {
+    if (kept.includes(toKey(name))) return false;
+    return schema.properties
+      ? isParameter(schema, name)
+      : !templated.includes(toKey(name)) && !kept.includes("all");
+  };
+  const isUnknown = (name: string, at: number): boolean =>
+    !isSent(name) &&
+    !mentioned.includes(toKey(name)) &&
+    rows.some(({ cells }) => isFilled(cells[at]));
+  const unknown = kept.includes("all") ? [] : columns.filter(isUnknown);
+  if (unknown.length > 0)
+    throw new UsageError(
+      `${path} has columns that ${model} does not take: ${unknown.map((name) => `"${name}"`).join(", ")}. Use them in --prompt or --name, or list them in --keep.`,
+    );
+
+  const forAll = settingsOf(flags);
+  const read = (
+    { number, cells }: Sheet["rows"][number],
+    index: number,
+  ): { input: JsonObject; fileName?: string } => {
+    const refuse = (message: string): never => {
+      throw new UsageError(`${path}, row ${index + 1}, ${message}${sheetRow(number)}`);
+    };
+    const cellAt = (at: number): unknown => {
+      const cell = cells[at];
+      return CELL_ERROR.test(textOf(cell))
+        ? refuse(`${columns[at]}: Is ${cell}, which is a spreadsheet's error.`)
+        : cell;
+    };
+    const cellNamed = (key: string): string =>
+      textOf(cellAt(columns.findIndex((name) => toKey(name) === key)));
+    const names = placeholdersIn(flags.prompt);
+    if (names.length > 0 && !names.some(cellNamed))
+      refuse(`${names.join(", ")}: Is empty, so --prompt has nothing to fill in.`);
+    const sent = columns.flatMap((name, at) =>
+      isSent(name) && isFilled(cells[at], sheet.isJson) ? [[name, cellAt(at)] as const] : [],
+    );
+    const own = sheet.isJson
+      ? []
+      : sent.map(([name, cell]): [string, string] => [toParameterName(schema, name), textOf(cell)]);
+    const prompt: [string, string][] =
+      flags.prompt === undefined ? [] : [["prompt", fill(flags.prompt, cellNamed)]];
+    return {
+      input: toInput(
+        schema,
+        [...own, ...forAll, ...prompt],
+        sheet.isJson ? Object.fromEntries(sent) : {},
+      ),
+      fileName: flags.name && fill(flags.name, cellNamed),
+    };
+  };
+  const made = rows.map(read);
+  return {
+    inputs: locateFiles(
+      { items: schema },
+      made.map(({ input }) => input),
+      [dirname(path), "."],
+    ) as JsonObject[],
+    source: {
+      path: resolve(path),
+      columns: columns.filter(Boolean),
+      rows: rows.map(({ number, cells }, index) => ({
+        number,
+        cells: columns.flatMap((name, at) => (name ? textOf(cells[at]) : [])),
+        fileName: made[index]?.fileName,
+      })),
+    },
+  };
 }
 
 /** Throws the error with rows in place of inputs. The SDK counts its inputs from 0, and people their rows from 1. */
-export function nameRow(error: unknown, indexOf = (input: number): number => input): never {
+export function nameRow(error: unknown, rows: { index: number; number?: number }[]): never {
   if (!isEvoLinkError(error)) throw error;
-  const text = JSON.stringify(error).replace(
-    /inputs\[(\d+)\]\.?/g,
-    (_path, at) => `row ${indexOf(Number(at)) + 1}, `,
+  const rename = (text: string): string =>
+    text.replace(/inputs\[(\d+)\]\.?(.*)/g, (_line, at, rest) => {
+      const { index = Number(at), number } = rows[Number(at)] ?? {};
+      return `row ${index + 1}, ${rest}${rest.includes(":") ? sheetRow(number) : ""}`;
+    });
+  throw errorFromJSON(
+    JSON.stringify(error, (_name, value) => (typeof value === "string" ? rename(value) : value)),
   );
-  throw errorFromJSON(text);
 }
 
-function readCsv(schema: ParameterReference, text: string, path: string): JsonObject[] {
-  const [header = [], ...records] = parseCells(text, path);
-  const twice = header.find(
-    (name, index) =>
-      name && header.findIndex((other) => other.toLowerCase() === name.toLowerCase()) !== index,
-  );
+function sheetRow(number: number | undefined): string {
+  return number === undefined ? "" : ` (row ${number} of the sheet)`;
+}
+
+function checkColumns({ columns, rows }: Sheet, path: string, mentioned: string[]): void {
+  const keys = columns.map(toKey);
+  const twice = columns.find((name, at) => name && keys.indexOf(toKey(name)) !== at);
   if (twice) throw new UsageError(`${path} has two columns named "${twice}".`);
-  if (records.length === 0)
-    throw new UsageError(`${path} needs a header of parameter names, and a row for each input.`);
-  return records.map((record, row) => {
-    const cells = record
-      .map((cell, column): [string, string] => [header[column] ?? "", cell])
-      .filter(([, cell]) => cell !== "");
-    const stray = cells.find(([name]) => name === "");
+  const absent = mentioned.find((key) => !key || !keys.includes(key));
+  if (absent !== undefined)
+    throw new UsageError(
+      `${path} has no column "${absent}". It has: ${columns.filter(Boolean).join(", ")}. In a template, write {{ for a brace.`,
+    );
+  for (const [index, { number, cells }] of rows.entries()) {
+    const stray = cells.find((cell, at) => isFilled(cell) && !columns[at]);
     if (stray)
       throw new UsageError(
-        `${path}, row ${row + 1}: "${stray[1]}" is in a column that has no name.`,
+        `${path}, row ${index + 1}: "${stray}" is in a column that has no name.${sheetRow(number)}`,
       );
-    return toInput(schema, cells);
-  });
+  }
 }
 
-function parseCells(text: string, path: string): string[][] {
-  // Excel may name its separator in a first line. Otherwise the header shows it, since no name holds one.
-  const body = text.replace(/^"?sep=."?\r?\n/i, "").replace(/\r\n?/g, "\n");
-  const header = /^.*\w.*$/m.exec(body)?.[0] ?? "";
-  const delimiter = /[,;\t]/.exec(header)?.[0] ?? "\0";
-  try {
-    const options = {
-      delimiter,
-      relax_column_count: true,
-      relax_quotes: true,
-      trim: true,
-      skip_records_with_empty_values: true,
-    };
-    return parse(body, options).map((record) => record.map((cell) => cell.trim()));
-  } catch (error) {
-    throw error instanceof CsvError ? new UsageError(`${path}: ${error.message}`) : error;
-  }
+/** A column's name as it is compared, so that `Aspect Ratio` is `aspect_ratio`. */
+function toKey(name: string): string {
+  return name
+    .normalize()
+    .trim()
+    .toLowerCase()
+    .replace(/[\s_-]+/g, "_");
+}
+
+function isParameter({ properties = { prompt: {} } }: ParameterReference, name: string): boolean {
+  return (
+    name.trim() === "model" ||
+    Object.keys(properties).some((known) => toKey(known) === toKey(name).split(".")[0])
+  );
+}
+
+function toParameterName({ properties }: ParameterReference, name: string): string {
+  return properties ? toKey(name) : name;
+}
+
+function placeholdersIn(template: string | undefined): string[] {
+  return [...(template ?? "").matchAll(PLACEHOLDER)].flatMap(([, name]) =>
+    name === undefined ? [] : toKey(name),
+  );
+}
+
+/** One pass, so that a brace in a cell stays text. */
+function fill(template: string, cellNamed: (key: string) => string): string {
+  return template.replace(PLACEHOLDER, (brace, name?: string) =>
+    name === undefined ? brace.slice(1) : cellNamed(toKey(name)),
+  );
+}
+
+/** An empty cell is left out. In JSON, only an absent member is. */
+function isFilled(cell: unknown, isJson = false): boolean {
+  return cell !== undefined && (isJson || cell !== "");
+}
+
+function textOf(cell: unknown): string {
+  return typeof cell === "object" && cell !== null ? JSON.stringify(cell) : String(cell ?? "");
 }

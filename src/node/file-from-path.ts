@@ -1,6 +1,6 @@
 import { openAsBlob } from "node:fs";
-import { realpath, stat } from "node:fs/promises";
-import { isAbsolute, relative, sep } from "node:path";
+import { readdir, realpath, stat } from "node:fs/promises";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { invalid, messageOf } from "../core/errors.js";
 import { typeOfName } from "../files/media-file.js";
 import { toPath } from "./write-whole.js";
@@ -29,7 +29,7 @@ export function allowedFolders(
   return async (path) => {
     if (!isAbsolute(path) || path.split(/[\\/]/).includes(".."))
       throw invalid("file_path", "Must be an absolute path without `..`.");
-    const [real, ...roots] = await Promise.all([path, ...folders].map(resolve));
+    const [real, ...roots] = await Promise.all([findAsSeen(path), ...folders.map(resolve)]);
     if (real && roots.some((root) => root && isInside(root, real))) return fileFromPath(real);
     // One answer for both cases, so that it tells nothing of what lies outside.
     throw invalid(
@@ -37,6 +37,21 @@ export function allowedFolders(
       `Does not exist, or is outside the allowed folders (${folders.map(toPath).join(", ")}).`,
     );
   };
+}
+
+/** The real path of the one file that looks like this. A screenshot's name has a space that nobody can type. */
+async function findAsSeen(path: string): Promise<string | undefined> {
+  const real = await realpath(path).catch(() => undefined);
+  const folder = real || dirname(path) === path ? undefined : await findAsSeen(dirname(path));
+  if (!folder) return real;
+  const asSeen = (name: string): string =>
+    name
+      .normalize("NFKC")
+      .replace(/\p{Cf}/gu, "")
+      .replace(/\s/g, " ");
+  const names = await readdir(folder).catch(() => []);
+  const [match, other] = names.filter((name) => asSeen(name) === asSeen(basename(path)));
+  return match && !other ? realpath(join(folder, match)).catch(() => undefined) : undefined;
 }
 
 function isInside(root: string, path: string): boolean {

@@ -20,8 +20,10 @@ const POLICY = {
   /** A task that nobody has asked for in this long is forgotten. */
   wantedMs: 15_000,
   /** A task this far past its expected end is also read alone, but not by all calls at once. */
-  overdueMs: 15_000,
+  overdueMs: 4000,
   aloneGapMs: 400,
+  /** Each end that only such a read found lets this many more go without a pause. */
+  ticketsPerEnd: 2,
 };
 
 interface Wanted {
@@ -40,6 +42,7 @@ interface Shared {
   wanted: Map<string, Wanted>;
   nextRequestAt: number;
   nextAloneAt: number;
+  aloneTickets: number;
 }
 
 /** Reads a task, or takes it from a read that another call of this client has just made. */
@@ -49,6 +52,7 @@ export async function fetchShared(call: Call, id: string): Promise<Task> {
     wanted: new Map(),
     nextRequestAt: 0,
     nextAloneAt: 0,
+    aloneTickets: 0,
   };
   call.cache.set(name, shared);
   const mine = want(shared, id, call.clock.now());
@@ -60,8 +64,7 @@ export async function fetchShared(call: Call, id: string): Promise<Task> {
     task && !takeAloneTurn(shared, mine, task, call.clock.now()) ? task : await fetchTask(call, id);
   if (!hasEnded(read)) return read;
   shared.wanted.delete(id);
-  // Where reading alone finds an end that the batch did not, the next may follow at once.
-  if (task && read !== task) shared.nextAloneAt = 0;
+  if (task && read !== task) shared.aloneTickets += POLICY.ticketsPerEnd;
   return read;
 }
 
@@ -132,7 +135,9 @@ function takeAloneTurn(shared: Shared, mine: Wanted, task: Task, now: number): b
   const dueAt =
     Math.max(mine.firstAskedAt + (task.estimated_time ?? 0) * 1000, mine.readAloneAt) +
     POLICY.overdueMs;
-  if (hasEnded(task) || now < dueAt || now < shared.nextAloneAt) return false;
+  if (hasEnded(task) || now < dueAt || (now < shared.nextAloneAt && shared.aloneTickets === 0))
+    return false;
+  shared.aloneTickets = Math.max(0, shared.aloneTickets - 1);
   mine.readAloneAt = now;
   shared.nextAloneAt = now + POLICY.aloneGapMs;
   return true;

@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import * as z from "zod/mini";
 import { modelNameSchema } from "../catalog/resolve-model.js";
 import type { EvoLink } from "../client.js";
@@ -7,12 +8,13 @@ import { usageHintsShape } from "../pricing/engine/checked-request.js";
 import { createRouter } from "../router/create-router.js";
 import type { RouterJob } from "../router/job.js";
 import { REQUEST_HELP } from "./pricing-tools.js";
+import { withLongestLengths } from "./stated-lengths.js";
 import type { Tool } from "./tool.js";
 import { anyObject, defineTool, reply } from "./tool.js";
 
 const SHOWN = 10;
 
-export function compareTool(client: EvoLink): Tool {
+export function compareTool(client: EvoLink, capUsd: string | undefined): Tool {
   return defineTool({
     name: "compare_models",
     title: "Compare models",
@@ -38,15 +40,22 @@ export function compareTool(client: EvoLink): Tool {
     gives: "ranked:array excluded:array total_ranked:integer total_excluded:integer",
     run: async ({ limit, ...job }, options) => {
       const plan = await createRouter(client).plan(job as RouterJob, options);
-      const ranked = plan.ranked
-        .slice(0, limit)
-        .map(({ estimate: { status, total, pricing_quote, warnings }, ...choice }) => ({
-          ...choice,
-          status,
-          total,
-          pricing_quote,
-          warnings,
-        }));
+      const ranked = await pLimit(4).map(
+        plan.ranked.slice(0, limit),
+        async ({ estimate, ...choice }) => {
+          // A quote must be for the lengths that a generate tool will count.
+          const request = withLongestLengths(client, capUsd, {
+            model: choice.model,
+            input: choice.input,
+            media_seconds: job.media_seconds,
+          });
+          const { status, total, pricing_quote, warnings } =
+            request.media_seconds === job.media_seconds
+              ? estimate
+              : await client.pricing.estimate(request, options);
+          return { ...choice, status, total, pricing_quote, warnings };
+        },
+      );
       const excluded = plan.excluded
         .slice(0, SHOWN)
         .map(({ model, reason }) => ({ model, reason }));
@@ -54,8 +63,8 @@ export function compareTool(client: EvoLink): Tool {
         `${plan.ranked.length} models can do it, and ${plan.excluded.length} cannot.`,
         // The prompt is the agent's own, so it is not repeated for every model.
         ...ranked.map(
-          ({ model, total, input: { prompt: _prompt, ...settings } }) =>
-            `- ${model}: ${total ? formatUsd(total) : "price incomplete"}, with ${JSON.stringify(settings)}`,
+          ({ model, total, pricing_quote, input: { prompt: _prompt, ...settings } }) =>
+            `- ${model}: ${total ? formatUsd(total) : "price incomplete"}, with ${JSON.stringify(settings)}\n  pricing_quote: ${JSON.stringify(pricing_quote)}`,
         ),
         ...(job.models || ranked.length === 0
           ? excluded.map(({ model, reason }) => `- Not ${model}: ${reason}`)

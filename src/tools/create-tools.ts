@@ -5,6 +5,7 @@ import { parseArguments } from "../core/arguments.js";
 import { callback } from "../http/call.js";
 import { budgetsSchema } from "../ledger/budget.js";
 import { capSchema } from "../purchase/request.js";
+import type { Task } from "../service/task.js";
 import { accountTools } from "./account-tools.js";
 import { compareTool } from "./compare-tool.js";
 import { generateTools } from "./generate-tools.js";
@@ -35,6 +36,10 @@ export interface ToolOptions {
   relay?: UploadRelay;
   /** From `allowedFolders` in `evolink-sdk/node`. Adds `file_path` to `upload_file`. */
   openFile?: (path: string) => Promise<Blob>;
+  /** Makes a JPEG, PNG, GIF or WebP of under 200 kB, to show beside each finished picture's link. If it fails, the link stands alone. */
+  thumbnail?: (picture: Blob, options: { signal: AbortSignal }) => Promise<Blob | Uint8Array>;
+  /** Keeps a completed task's results, and gives the paths that the agent is told. `saveResults` does that. */
+  save?: (task: Task) => Promise<string[]>;
 }
 
 const optionsSchema = z.strictObject({
@@ -42,6 +47,8 @@ const optionsSchema = z.strictObject({
   maxCostUsd: z.optional(capSchema),
   relay: z.optional(z.object({ prepare: callback.def.innerType })),
   openFile: callback,
+  thumbnail: callback,
+  save: callback,
   budgets: budgetsSchema,
   approve: callback,
   compareModels: z.optional(z.boolean()),
@@ -59,12 +66,13 @@ const optionsSchema = z.strictObject({
 export function createTools(given: EvoLink, options: ToolOptions = {}): Tool[] {
   const { requireQuote, maxCostUsd: capUsd, budgets } = parseArguments(optionsSchema, options);
   const client = budgets ? given.withOptions({ budgets }) : given;
+  const delivery = { client, thumbnail: options.thumbnail, save: options.save };
   const tools = [
     ...modelTools(client),
     ...pricingTools(client, capUsd),
-    ...(options.compareModels ? [compareTool(client)] : []),
-    ...generateTools(client, { requireQuote, capUsd, approve: options.approve }),
-    ...taskTools(client),
+    ...(options.compareModels ? [compareTool(client, capUsd)] : []),
+    ...generateTools(client, { requireQuote, capUsd, approve: options.approve }, delivery),
+    ...taskTools(delivery),
     ...accountTools(client),
     uploadFileTool(client, options.openFile),
     ...(options.relay ? relayTools(options.relay, client) : []),

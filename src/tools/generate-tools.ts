@@ -2,38 +2,25 @@ import * as z from "zod/mini";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
 import type { EvoLink } from "../client.js";
 import { integer } from "../core/arguments.js";
-import { unlessStopped, withDeadline } from "../core/deadline.js";
-import { invalid, messageOf, toEvoLinkError } from "../core/errors.js";
-import { hashJson } from "../core/hash.js";
-import { isObject } from "../core/json.js";
+import { invalid, messageOf } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import type { PricingQuote } from "../pricing/engine/estimate.js";
-import { quoteSchema } from "../pricing/engine/quote.js";
-import type { BatchReport, Submission } from "../purchase/batch/batch-report.js";
-import type { BatchRequest } from "../purchase/request.js";
-import { KEY_FORMAT, newRequestId, type PaidRequest } from "../purchase/request.js";
-import { withVerdict } from "../purchase/verdict.js";
+import type { Submission } from "../purchase/batch/batch-report.js";
+import { KEY_FORMAT, type PaidRequest } from "../purchase/request.js";
+import type { Delivery } from "./deliver.js";
 import { REQUEST_HELP, requestShape } from "./pricing-tools.js";
-import { readArguments } from "./schemas.js";
+import { withRequestId } from "./request-id.js";
+import { sendBatch } from "./send-batch.js";
 import type { SpendingPolicy } from "./spending.js";
 import { getApproval, nameTheLimit } from "./spending.js";
+import { withLongestLengths } from "./stated-lengths.js";
 import { lookAt, TASK_MEMBERS, taskReply } from "./task-tools.js";
 import type { ToolContext } from "./tool.js";
-import {
-  anyObject,
-  CALL_MS,
-  defineTool,
-  forAgent,
-  reply,
-  type Tool,
-  type ToolResult,
-} from "./tool.js";
+import { anyObject, CALL_MS, defineTool, reply, type Tool, type ToolResult } from "./tool.js";
 
 /** What is kept back from a wait, for its last read or for the picture, so that a call ends within 55 s. */
 const AFTER_WAIT_MS = 4000;
-
-const ONE_PER_QUOTE =
-  "\nThat id follows from the quote, so a repeat buys nothing more. To buy another on purpose, give a new client_request_id.";
 
 const PURPOSES: Record<MediaType, string> = {
   image: "Makes or edits images",
@@ -55,7 +42,7 @@ const shape = {
 
 type Arguments = z.output<z.ZodMiniObject<typeof shape>>;
 
-export function generateTools(client: EvoLink, policy: SpendingPolicy): Tool[] {
+export function generateTools(client: EvoLink, policy: SpendingPolicy, delivery: Delivery): Tool[] {
   return MEDIA_TYPES.map((type) => {
     const usualWait = type === "image" ? 40 : 0;
     const tool = defineTool({
@@ -82,7 +69,7 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy): Tool[] {
           signal: context.signal,
           timeoutMs: Math.max(0, endsAt - client.clock.now()),
         });
-        const terms = toRequest(args, type, policy);
+        const terms = toRequest(withLongestLengths(client, policy.capUsd, args), type, policy);
         try {
           if (args.inputs) {
             checkBatch(args);
@@ -103,35 +90,19 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy): Tool[] {
             args.wait_seconds ?? usualWait,
             (endsAt - AFTER_WAIT_MS - client.clock.now()) / 1000,
           );
-          return await follow(client, submission, seconds, context);
+          return await follow(delivery, submission, seconds, context);
         } catch (error) {
           throw nameTheLimit(error, terms.max_cost_usd !== args.max_cost_usd);
         }
       },
     });
-    return { ...tool, execute: withRequestId(tool) };
+    // Under requireQuote it is always refused, so it is not offered.
+    const { skip_estimate: _skip, ...offered } = tool.inputSchema.properties as JsonObject;
+    const inputSchema = policy.requireQuote
+      ? { ...tool.inputSchema, properties: offered }
+      : tool.inputSchema;
+    return { ...tool, inputSchema, execute: withRequestId(client, tool) };
   });
-}
-
-/**
- * Settles the id before anything can fail, so that every result and error reports it. Where it
- * follows from the quote, an agent that repeats a call which timed out buys nothing more.
- */
-function withRequestId({ execute, inputSchema }: Tool): Tool["execute"] {
-  return async (args, options) => {
-    const read = readArguments(inputSchema, args);
-    const given = isObject(read) ? read : {};
-    const quote =
-      given.client_request_id === undefined && quoteSchema.safeParse(given.pricing_quote).data;
-    const client_request_id =
-      given.client_request_id ?? (quote ? `quote_${hashJson(quote).slice(0, 32)}` : newRequestId());
-    const result = await execute({ ...given, client_request_id }, options);
-    if (typeof client_request_id !== "string") return result;
-    const [first] = result.content;
-    if (first?.type === "text")
-      first.text += `\nclient_request_id: ${JSON.stringify(client_request_id)}${quote ? ONE_PER_QUOTE : ""}`;
-    return { ...result, structuredContent: { ...result.structuredContent, client_request_id } };
-  };
 }
 
 function toRequest(
@@ -186,7 +157,7 @@ function checkBatch({ input, prompt, wait_seconds, client_request_id = "" }: Arg
 }
 
 async function follow(
-  client: EvoLink,
+  delivery: Delivery,
   submission: Submission,
   seconds: number,
   context: ToolContext,
@@ -196,11 +167,11 @@ async function follow(
   const task =
     seconds <= 0
       ? undefined
-      : await lookAt(client, task_id, seconds, context).catch(
+      : await lookAt(delivery.client, task_id, seconds, context).catch(
           (error: unknown) => void warnings.push(messageOf(error)),
         );
   if (task) {
-    const result = await taskReply(client, task, context, submission);
+    const result = await taskReply(delivery, task, context, submission);
     return result.structuredContent.error ? { ...result, isError: true } : result;
   }
   const next_step = `Call get_task with task_id ${task_id}.`;
@@ -208,64 +179,4 @@ async function follow(
     ? `Task ${task_id} was already submitted under this id; nothing more was bought.`
     : `Submitted as task ${task_id}.`;
   return reply([news, next_step], { ...submission, status: "submitted", next_step });
-}
-
-/** A POST of a batch is never interrupted, so the call may have to answer while some are in flight. */
-async function sendBatch(
-  client: EvoLink,
-  request: BatchRequest,
-  options: CallOptions,
-): Promise<ToolResult> {
-  const sending = client.tasks.submitBatch(request, options);
-  return withDeadline({ clock: client.clock }, (options.timeoutMs ?? 0) + 2000, ({ signal }) =>
-    unlessStopped(sending, signal).then(
-      (report) => batchReply(forAgent(report)),
-      (error: unknown) => {
-        if (!signal.aborted) throw error;
-        const { client_request_id } = request;
-        throw withVerdict(
-          { type: "unknown", error: toEvoLinkError(error) },
-          {},
-          { client_request_id },
-        );
-      },
-    ),
-  );
-}
-
-function batchReply(report: BatchReport): ToolResult {
-  const task_ids = report.items.flatMap(({ task_id }) => task_id ?? []);
-  const lines = report.items.map(
-    ({ index, state, task_id, error }) =>
-      `${index}: ${state} ${task_id ?? `(${error?.code}) ${error?.message}`}`,
-  );
-  const finish =
-    "To send what remains, call again within 23 hours with the same client_request_id and inputs. Use a new id only for an item whose error says retry new_id.";
-  const next_step = [
-    task_ids.length > 0 && "Collect the results with list_tasks and task_ids.",
-    !report.complete && finish,
-  ]
-    .filter(Boolean)
-    .join(" ");
-  const result = reply(
-    [
-      `${task_ids.length} of ${lines.length} accepted.`,
-      report.stopped?.message,
-      ...lines,
-      next_step,
-    ],
-    {
-      ...report,
-      // Its lines would fill the answer, and estimate_cost has given them.
-      estimate: report.estimate && { ...report.estimate, lines: undefined },
-      task_ids,
-      next_step,
-    },
-  );
-  if (task_ids.length > 0) return result;
-  return {
-    ...result,
-    isError: true,
-    structuredContent: { ...result.structuredContent, error: report.items[0]?.error },
-  };
 }

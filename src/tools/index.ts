@@ -4,6 +4,7 @@
  * @module evolink-sdk/tools
  */
 export { createTools, type ToolOptions } from "./create-tools.js";
+export { describeEstimate } from "./describe-estimate.js";
 export { registerTools, SERVER_INSTRUCTIONS, type ToolServer } from "./register.js";
 export {
   createUploadRelay,

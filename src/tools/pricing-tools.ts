@@ -14,8 +14,11 @@ import type { Estimate } from "../pricing/engine/estimate.js";
 import type { PricingRule } from "../pricing/engine/rule.js";
 import { rulesShape } from "../pricing/pricing.js";
 import { describeBalance } from "./account-tools.js";
+import { describeEstimate } from "./describe-estimate.js";
 import { MODEL_HELP } from "./model-tools.js";
+import { describeRecent, recallRecent, recentName } from "./recent.js";
 import { describeBudget, readBudgets } from "./spending.js";
+import { withLongestLengths } from "./stated-lengths.js";
 import { anyObject, defineTool, forAgent, reply, type Tool } from "./tool.js";
 
 const PAGE_CHARACTERS = 16_000;
@@ -58,7 +61,9 @@ export function pricingTools(client: EvoLink, capUsd: string | undefined): Tool[
       },
       gives:
         "input_valid:boolean problems:array estimate:object|null pricing_quote:object budgets:array",
-      run: async ({ pricing_source: _alias, ...request }, options) => {
+      run: async ({ pricing_source: _alias, ...given }, options) => {
+        const request = withLongestLengths(client, capUsd, given);
+        const recent = recallRecent(client, await recentName(client, given));
         const [estimate, balance, budgets] = await Promise.all([
           pricing.estimate(request, options).catch(keepInputError),
           account.balance({ ...options, timeoutMs: 5000, maxRetries: 0 }).catch(() => undefined),
@@ -90,6 +95,12 @@ export function pricingTools(client: EvoLink, capUsd: string | undefined): Tool[
         }
         const { model, price_scope: pricing_scope, pricing_quote, total_known } = estimate;
         const warnings = [
+          ...(recent ? [describeRecent(recent)] : []),
+          ...(request.media_seconds === given.media_seconds
+            ? []
+            : [
+                `Under this server's limits, a clip that cannot be measured counts as ${request.media_seconds} s.`,
+              ]),
           ...estimate.warnings,
           ...shortfalls(estimate, balance),
           ...refusals(estimate, capUsd, budgets),
@@ -108,6 +119,8 @@ export function pricingTools(client: EvoLink, capUsd: string | undefined): Tool[
         return reply(
           [
             ...describeEstimate(estimate),
+            estimate.items &&
+              `Each: ${estimate.items.map(({ total }) => (total ? formatUsd(total) : "unknown")).join(", ")}.`,
             ...budgets.map(describeBudget),
             pricing_quote && `pricing_quote: ${JSON.stringify(pricing_quote)}`,
           ],
@@ -203,40 +216,6 @@ function keepInputError(error: unknown): InvalidInputError {
   if (error instanceof InvalidInputError && error.problems.every(({ path }) => path !== "apiKey"))
     return error;
   throw error;
-}
-
-function describeEstimate(estimate: Estimate): string[] {
-  const { model, items, search_charges = [], defaults_applied } = estimate;
-  const subject = items ? `${items.length} tasks on ${model}` : model;
-  if (estimate.status === "no_price")
-    return [`There is no price for ${subject}, which does not make it free. ${estimate.reason}`];
-  const notes = search_charges.map(
-    ({ role, unit_price }) =>
-      `Each ${role} costs ${formatUsd(unit_price)} more; their number cannot be limited.`,
-  );
-  if (defaults_applied) notes.push(`It will run with ${JSON.stringify(defaults_applied)}.`);
-  if (!estimate.total_known) {
-    const known =
-      estimate.status === "partial"
-        ? ` The known part is ${formatUsd(estimate.subtotal)}, which is no upper bound.`
-        : "";
-    return [
-      `The total for ${subject} is unknown.${known}`,
-      ...Object.entries(estimate.usage_help).map(([name, help]) => `${name}: ${help}`),
-      ...notes,
-    ];
-  }
-  const amount = `${formatUsd(estimate.total)} (${estimate.total.credits} credits)`;
-  if (estimate.status === "estimated") return [`Estimate for ${subject}: ${amount}.`, ...notes];
-  const byResolution = estimate.reference_usage.input_resolution_prices ?? [];
-  const variants = byResolution.map(
-    ({ input_resolution, total }) => `With a ${input_resolution} input: ${formatUsd(total)}.`,
-  );
-  return [
-    `Reference price for ${subject}: ${amount}. It is billed by the tokens really used, which may be more.`,
-    ...variants,
-    ...notes,
-  ];
 }
 
 function shortfalls({ total }: Estimate, balance: Balance | undefined): string[] {

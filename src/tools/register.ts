@@ -1,14 +1,19 @@
 import type { JsonObject } from "../core/json.js";
 import { defined } from "../core/json.js";
 import type { InnerServer, McpExtra } from "./mcp-context.js";
-import { toContext } from "./mcp-context.js";
-import type { Tool, ToolResult } from "./tool.js";
+import { executeForHost } from "./mcp-context.js";
+import type { Tool } from "./tool.js";
 
 /** The part of the official SDK's `McpServer` that is used. */
 export interface ToolServer {
   /** Adds one tool. */
   registerTool(name: string, config: never, handler: never): unknown;
 }
+
+/** What version 1 keeps of a tool. Its earlier releases call the handler `callback`. */
+type RegisteredTool = { enabled?: boolean } & Partial<
+  Record<"handler" | "callback", (args: unknown, extra: McpExtra) => Promise<unknown>>
+>;
 
 /** Rules for the agent. Pass them as the server's `instructions`. */
 export const SERVER_INSTRUCTIONS: string = `The generate tools spend the user's money. All other tools are free.
@@ -40,7 +45,7 @@ export function registerTools(server: ToolServer, tools: readonly Tool[]): void 
   const inner: InnerServer | undefined = Object(server).server;
   // Version 1 takes schemas only from the app's own zod, and version 2 has no `tool` method.
   const handlers = "tool" in server ? inner?._requestHandlers : undefined;
-  const registered = new Map<string, { tool: Tool; handle: { enabled?: boolean } }>();
+  const registered = new Map<string, { tool: Tool; handle: RegisteredTool }>();
   for (const tool of tools) {
     const { name, title, description, annotations, inputSchema, outputSchema } = tool;
     const schemas = handlers
@@ -49,8 +54,8 @@ export function registerTools(server: ToolServer, tools: readonly Tool[]): void 
           inputSchema: listedOnly(inputSchema),
           outputSchema: outputSchema && listedOnly(outputSchema),
         };
-    const handler = (args: unknown, extra: McpExtra): Promise<ToolResult> =>
-      tool.execute(args, toContext(inner, extra));
+    const handler = (args: unknown, extra: McpExtra): Promise<object> =>
+      executeForHost(tool, args, inner, extra);
     const handle = server.registerTool(
       name,
       { title, description, annotations, ...schemas } as never,
@@ -70,10 +75,13 @@ export function registerTools(server: ToolServer, tools: readonly Tool[]): void 
     return { ...result, tools: listed };
   });
   handlers.set("tools/call", (request, extra) => {
-    const ours = registered.get(request.params?.name ?? "");
-    return ours?.handle.enabled
-      ? ours.tool.execute(request.params?.arguments, toContext(inner, extra))
-      : call(request, extra);
+    // The handler as it was registered, which the app may have wrapped.
+    const {
+      enabled,
+      callback,
+      handler = callback,
+    } = registered.get(request.params?.name ?? "")?.handle ?? {};
+    return enabled && handler ? handler(request.params?.arguments, extra) : call(request, extra);
   });
 }
 

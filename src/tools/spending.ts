@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { EvoLink } from "../client.js";
 import type { BudgetStatus, Money } from "../core/amounts.js";
 import { unlessStopped, withDeadline } from "../core/deadline.js";
@@ -6,7 +7,11 @@ import { formatUsd } from "../core/money.js";
 import type { CallOptions } from "../http/call.js";
 import type { Estimate } from "../pricing/engine/estimate.js";
 import type { PaidRequest } from "../purchase/request.js";
+import { itemIds } from "../purchase/request.js";
+import { withVerdict } from "../purchase/verdict.js";
+import { describeEstimate } from "./describe-estimate.js";
 import type { ToolContext } from "./tool.js";
+import { forAgent } from "./tool.js";
 
 /** A purchase that waits for your yes. */
 export interface ApprovalRequest {
@@ -20,7 +25,9 @@ export interface ApprovalRequest {
   tasks: number;
   /** The purchase's id. */
   client_request_id: string;
-  /** Shows the model and the price to the person by MCP elicitation. Absent if the host cannot. */
+  /** What is being bought and what it costs, as text for a person. */
+  question: string;
+  /** Shows the `question` to the person by MCP elicitation. Absent if the host cannot. */
   elicit?: () => Promise<boolean>;
 }
 
@@ -48,10 +55,13 @@ export async function getApproval<R extends Request>(
     request;
   if (!approve) return request;
   // A repeat buys nothing, so nobody is asked about it. A journal that cannot tell is no reason not to ask.
-  const order = inputs
-    ? null
-    : await client.orders.get(client_request_id, { signal }).catch(() => null);
-  if (order?.task_id) return request;
+  const ids = itemIds(client_request_id, { inputs });
+  const orders = await pLimit(8).map(ids, (id) =>
+    client.orders.get(id, { signal }).catch(() => null),
+  );
+  const task_ids = orders.flatMap((order) => order?.task_id ?? []);
+  if (task_ids.length === ids.length) return request;
+  const isUnresolved = orders.some((order) => order?.state === "outcome_unknown");
 
   return withDeadline({ signal, clock: client.clock }, ANSWER_MS, async (deadline) => {
     const priced = { model, type, input, inputs, media_seconds, pricing_parameters };
@@ -60,7 +70,14 @@ export async function getApproval<R extends Request>(
     const cost = estimate.total
       ? `about ${formatUsd(estimate.total)}`
       : "an amount that is not known beforehand";
-    const question = `Spend ${cost} on ${tasks === 1 ? "one task" : `${tasks} tasks`} with ${estimate.model}?`;
+    const question = [
+      `Spend ${cost} on ${tasks === 1 ? "one task" : `${tasks} tasks`} with ${estimate.model}?`,
+      ...(task_ids.length > 0
+        ? [`Of these, ${task_ids.length} are bought already, and will not be again.`]
+        : []),
+      ...forAgent(describeEstimate(estimate, { input, inputs })),
+      ...forAgent(estimate.warnings.slice(0, 10)),
+    ].join("\n");
     const elicit = ask && (() => ask(question, deadline.signal));
     const asking = (async () =>
       approve({
@@ -69,17 +86,21 @@ export async function getApproval<R extends Request>(
         estimate,
         tasks,
         client_request_id,
+        question,
         elicit,
       }))();
     const answer = await unlessStopped(asking, deadline.signal).catch(() => undefined);
-    if (answer !== true)
-      throw new EvoLinkError(
-        `${answer === false ? "The purchase was declined" : "Nobody approved the purchase"}. Nothing was sent.`,
+    if (answer !== true) {
+      const why = answer === false ? "The purchase was declined" : "Nobody approved the purchase";
+      const error = new EvoLinkError(
+        `${why}. Nothing ${task_ids.length > 0 || isUnresolved ? "more " : ""}was sent.`,
         {
           code: "not_approved",
           next_step: "Ask the user what they want. Do not call again unless they say so.",
         },
       );
+      throw withVerdict({ type: "not_sent", error }, { task_id: task_ids[0], isUnresolved }, {});
+    }
     const pricing_quote = request.skip_estimate
       ? estimate.pricing_quote
       : (request.pricing_quote ?? estimate.pricing_quote);

@@ -1,36 +1,30 @@
-import { fromUint8Array } from "js-base64";
 import * as z from "zod/mini";
 import type { EvoLink } from "../client.js";
 import { integer, text } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
 import { formatUsd } from "../core/money.js";
-import { typeOfName } from "../files/media-file.js";
-import { identifyResult } from "../files/result-file.js";
-import { readBytes } from "../http/body.js";
 import type { CallOptions } from "../http/call.js";
-import { parseUrl } from "../http/urls.js";
-import { hasEnded, type Task } from "../service/task.js";
+import { hasEnded, type Task, wasCharged } from "../service/task.js";
 import { listShape } from "../tasks/list.js";
 import { TaskFailedError, WaitTimeoutError } from "../tasks/task-errors.js";
 import { TIME_HELP, timeShape } from "./account-tools.js";
+import type { Delivery } from "./deliver.js";
+import { deliverTasks, linksOf } from "./deliver.js";
 import type { ToolContext } from "./tool.js";
-import { defineTool, reply, type Tool, type ToolContent, type ToolResult } from "./tool.js";
+import { defineTool, reply, type Tool, type ToolResult } from "./tool.js";
 
 const taskId = text(4, 128);
 
 export const TASK_MEMBERS =
   "task_id:string status:string progress:number|null results:array cost:object|null task:object";
 
-/** As base64, it is just under the 1 MB that hosts take. */
-const INLINE_BYTES = 700_000;
-const INLINE_MS = 3000;
-
 const BILLING_NOTES: Record<string, string> = {
   failed: "A failed task is not charged; the credits reserved for it return by themselves.",
   cancelled: "Nothing is promised of a cancelled task's cost; check the balance.",
 };
 
-export function taskTools(client: EvoLink): Tool[] {
+export function taskTools(delivery: Delivery): Tool[] {
+  const { client } = delivery;
   const { tasks } = client;
   return [
     defineTool({
@@ -49,7 +43,7 @@ export function taskTools(client: EvoLink): Tool[] {
           wait_seconds === 0
             ? tasks.get(task_id, { ...options, timeoutMs: 15_000 })
             : lookAt(client, task_id, wait_seconds, context);
-        return taskReply(client, await reading, context);
+        return taskReply(delivery, await reading, context);
       },
     }),
     defineTool({
@@ -74,7 +68,7 @@ export function taskTools(client: EvoLink): Tool[] {
         limit: "Tasks on a page.",
       },
       gives: "tasks:array missing:array total:number next_page:integer|null",
-      run: async ({ task_ids, limit, ...filters }, options) => {
+      run: async ({ task_ids, limit, ...filters }, options, context) => {
         if (!task_ids) {
           const listed = await tasks.list({ ...filters, limit }, options);
           const page = { ...listed, tasks: await withReservations(client, listed.tasks, options) };
@@ -94,13 +88,15 @@ export function taskTools(client: EvoLink): Tool[] {
         const [filter] = Object.entries(filters).find(([, value]) => value !== undefined) ?? [];
         if (filter) throw invalid(filter, "Cannot be combined with task_ids.");
         const found = await tasks.getMany(task_ids, options);
+        const { lines, content, saved } = await deliverTasks(delivery, found.tasks, context, "all");
         return reply(
           [
             ...found.tasks.map(describeTask),
+            ...lines,
             found.missing.length > 0 && `Not found: ${found.missing.join(", ")}`,
           ],
-          found,
-          found.tasks.flatMap(linksOf),
+          { ...found, ...saved },
+          content,
         );
       },
     }),
@@ -126,18 +122,16 @@ export function lookAt(
 }
 
 export async function taskReply(
-  client: EvoLink,
+  delivery: Delivery,
   task: Task,
   context: ToolContext,
   more: object = {},
 ): Promise<ToolResult> {
   const { id, status, progress, results, cost } = task;
   const data = { ...more, task_id: id, status, progress, results, cost, task };
+  const { lines, content, saved } = await deliverTasks(delivery, [task], context, "one");
   if (status === "completed")
-    return reply([describeTask(task)], data, [
-      ...linksOf(task),
-      ...(await inlinePicture(client, task, context)),
-    ]);
+    return reply([describeTask(task), ...lines], { ...data, ...saved }, content);
   if (!hasEnded(task)) {
     const next_step = `Call get_task with task_id ${id}.`;
     return reply([describeTask(task), next_step], { ...data, next_step });
@@ -147,7 +141,7 @@ export async function taskReply(
   return reply([describeTask(task), next_step], {
     ...data,
     error,
-    billing_note: BILLING_NOTES[status],
+    billing_note: wasCharged(task) ? "The service has charged for it." : BILLING_NOTES[status],
     next_step,
   });
 }
@@ -165,7 +159,7 @@ function describeTask(task: Task): string {
   if (status !== "completed")
     return `${subject} ${status}${error ? ` (${error.code}): ${error.message}` : "."}`;
   const detail = result_data === null ? "It gave no output." : JSON.stringify(result_data);
-  return `${subject} completed${cost ? ` for ${formatUsd(cost)}` : ""}. ${results.map(({ url }) => url).join(" ") || detail}`;
+  return `${subject} completed${cost ? ` for ${formatUsd(cost)}` : ""}. ${results.map(({ url, stored_url }) => stored_url ?? url).join(" ") || detail}`;
 }
 
 /** The list does not say what is reserved for a running task, so those are read. */
@@ -175,54 +169,9 @@ async function withReservations<T extends Task>(
   { signal }: CallOptions,
 ): Promise<T[]> {
   const ids = listed.flatMap((task) => (hasEnded(task) ? [] : task.id));
-  const found = await tasks.getMany(ids, { signal, timeoutMs: INLINE_MS }).catch(() => undefined);
+  const found = await tasks.getMany(ids, { signal, timeoutMs: 3000 }).catch(() => undefined);
   return listed.map((task) => ({
     ...task,
     reserved: found?.tasks.find(({ id }) => id === task.id)?.reserved ?? task.reserved,
   }));
-}
-
-/** The first picture, if it is small and comes quickly. Its link is there either way. */
-async function inlinePicture(
-  { files }: EvoLink,
-  { results }: Task,
-  { signal }: ToolContext,
-): Promise<ToolContent[]> {
-  const url = results.find(({ kind }) => kind === "image")?.url;
-  if (!url) return [];
-  try {
-    const response = await files.download(url, { signal, timeoutMs: INLINE_MS, maxRetries: 0 });
-    const { body, mime_type: mimeType } = await identifyResult(response, url);
-    const isSmall =
-      !(Number(response.headers.get("content-length")) > INLINE_BYTES) &&
-      /^image\/(jpeg|png|gif|webp)$/.test(mimeType);
-    const pieces = await readBytes(
-      body,
-      isSmall ? INLINE_BYTES : 0,
-      signal ?? new AbortController().signal,
-    );
-    return pieces
-      ? [
-          {
-            type: "image",
-            mimeType,
-            data: fromUint8Array(new Uint8Array(await new Blob(pieces).arrayBuffer())),
-          },
-        ]
-      : [];
-  } catch {
-    return [];
-  }
-}
-
-function linksOf({ id, results }: Task): ToolContent[] {
-  return results.map(({ url, kind }, index) => {
-    const mimeType = typeOfName(parseUrl(url)?.pathname ?? "");
-    return {
-      type: "resource_link",
-      uri: url,
-      name: `${id} ${kind} ${index + 1}`,
-      ...(mimeType && { mimeType }),
-    };
-  });
 }

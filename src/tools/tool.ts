@@ -89,7 +89,7 @@ const TOOL_WORDS: [RegExp, string][] = [
   [/,? or give the client a probe from evolink-sdk\/media/g, ""],
   [
     /For a file on disk, (pass|use) fileFromPath(\(path\))?/g,
-    "For a file on disk, use upload_file",
+    "For a file on disk, use upload_file with file_path. If it has no file_path, the person must first allow a folder",
   ],
   [/\bmodels\.search\b/g, "search_models"],
   [/\btasks\.list\b/g, "list_tasks"],

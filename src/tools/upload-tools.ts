@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { EvoLink } from "../client.js";
 import { text } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
+import type { JsonObject } from "../core/json.js";
 import { decodedSize } from "../files/media-file.js";
 import { uploadParamsSchema } from "../files/upload.js";
 import { publicUrlFault } from "../http/urls.js";
@@ -27,15 +28,13 @@ export function uploadFileTool(
     file_name,
     upload_path,
   };
-  return defineTool({
+  const tool = defineTool({
     name: "upload_file",
     title: "Upload a file",
     description:
       "Not billed. Stores a reference image, video or audio file for about 72 hours, and gives the file_url to put in an input. Give exactly one source.",
     effect: "stores",
-    shape: (openFile ? { ...shape, file_path: optionalText } : shape) as typeof shape & {
-      file_path: typeof optionalText;
-    },
+    shape: { ...shape, file_path: optionalText },
     help: {
       file_url: "A public HTTPS URL, without credentials.",
       base64_data: "Base64 or a data URL, of at most 1 MiB decoded.",
@@ -52,6 +51,11 @@ export function uploadFileTool(
           `Give exactly one of file_url, base64_data${openFile ? ", file_path" : ""}.`,
         );
       }
+      if (!openFile && (file_path || /^(file:|[/~]|[a-z]:\\)/i.test(file_url ?? "")))
+        throw invalid(
+          file_path ? "file_path" : "file_url",
+          "This server may read no files. The person must allow a folder where the server is set up, as in `mcp ~/Pictures`.",
+        );
       const fault = file_url && publicUrlFault(file_url);
       if (fault) throw invalid("file_url", fault);
       const source =
@@ -65,6 +69,8 @@ export function uploadFileTool(
       );
     },
   });
+  const { file_path: _path, ...properties } = tool.inputSchema.properties as JsonObject;
+  return openFile ? tool : { ...tool, inputSchema: { ...tool.inputSchema, properties } };
 }
 
 export function relayTools(relay: UploadRelay, client: EvoLink): Tool[] {

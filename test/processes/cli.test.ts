@@ -123,7 +123,8 @@ test.each([
   ['{"a":1}\n{"a":2}\n"text"', "line 3: Expected a JSON object"],
   ['[\n  {"a":1},\n  {"a":oops},\n  {"a":3}\n]', "line 3"],
   ['[\n  {"a":1}\n  {"a":2}\n]', "line 3"],
-  [Buffer.from('\ufeff{"a":1}', "utf16le"), "UTF-8"],
+  [Buffer.from('\ufeff{"a":1}', "utf16le"), [{ a: 1 }]],
+  [Buffer.from('{"a":1}', "utf16le"), "UTF-8"],
   ["\r\n", "empty"],
 ])("an input file of %j gives %j", (content, expected) => {
   const path = join(temporaryFolder(), "inputs.json");
@@ -167,7 +168,7 @@ test("a CSV batch, run again after rows are edited, added and moved, buys and do
     4,
   ]);
   expect(readFileSync(table, "utf8")).toMatch(
-    /^\ufeffrow,file,cost,error\n1,,,Task .* failed.*\n(\d,.*\.mp4,0.58823529,\n){3}$/,
+    /^\ufeffrow,file,cost,error,task_id,sheet_row,Prompt,image_start,duration,sound\n1,,,Task .* failed.*,2,'=fails,.*\n(\d,.*\.mp4,0.58823529,,task-.*,\d,[^,]*,a photo.png,.*\n){3}$/,
   );
 });
 

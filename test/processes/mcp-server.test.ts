@@ -325,7 +325,11 @@ test.each(["stdio", "HTTP"])(
       "budget_exceeded",
     ]);
     expect(questions).toEqual(
-      Array(3).fill("Spend about $0.00382 on one task with z-image-turbo?"),
+      Array(3).fill(
+        expect.stringMatching(
+          /^Spend about \$0.00382 on one task with z-image-turbo\?\n.*a paper lighthouse/,
+        ),
+      ),
     );
   },
 );

@@ -47,7 +47,7 @@ describe("forms and prices", () => {
     ["clip", {}, 118, []],
     ["clip", { duration: null, prompt: "" }, 118, []],
     ["picture", {}, 9, []],
-    ["clip", { duration: 15 }, null, ["duration"]],
+    ["edit", { duration: 15 }, null, ["duration"]],
     ["clip", { duration: 99, model: "x" }, null, ["duration", "model"]],
   ])("the price of %s for %j is %s", async (offer, input, price, fields) => {
     const answer = await shopSetup().as("ann").price(offer, input);
@@ -153,7 +153,7 @@ describe("buying", () => {
     const api = shop.as("ann");
     expect((await failure(api.start("partial", CUP))).code).toBe("invalid_input");
     expect(
-      await failure(api.start("clip", { ...CUP, image_start: picture(), duration: 15 })),
+      await failure(api.start("edit", { ...CUP, video_urls: [await mp4(4)], duration: 15 })),
     ).toMatchObject({ code: "invalid_input" });
     expect((await failure(api.start("picture", CUP, { price: 8 }))).code).toBe("price_changed");
     expect(shop.sandbox.ledger).toEqual([]);

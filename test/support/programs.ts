@@ -11,7 +11,13 @@ export function program(path) {
     "node_modules/.cache/programs",
     `${process.pid}-${basename(path, ".ts")}.mjs`,
   );
-  const external = ["@modelcontextprotocol/sdk", "@hono/node-server", "commander", "mediabunny"];
+  const external = [
+    "@modelcontextprotocol/sdk",
+    "@hono/node-server",
+    "commander",
+    "mediabunny",
+    "@cf-wasm/photon",
+  ];
   buildSync({
     absWorkingDir: ROOT,
     entryPoints: [path],

@@ -3,7 +3,7 @@ import { IMAGE, onFakeClock, setup } from "../support/setup.js";
 
 test.each([
   [true, 1000, 10_000],
-  [false, 2500, 60_000],
+  [false, 2500, 15_000],
 ])(
   "1,000 runs at once share their reads, where batch reads refresh: %s",
   onFakeClock(async (batchReadRefreshes, mostReads, latestMs) => {
