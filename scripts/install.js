@@ -7,7 +7,7 @@ const folders = process.argv.slice(2);
 
 for (const cwd of folders.length > 0 ? folders : ["."]) {
   if (existsSync(join(cwd, "node_modules/.bin/esbuild"))) continue;
-  // The root's only script is the build, which neither the examples nor the tests need.
-  const scripts = cwd === "." ? "--ignore-scripts" : "";
+  // Only the runtimes of the integration tests need theirs. Elsewhere the one script is the SDK's build.
+  const scripts = cwd === "test/integration" ? "" : "--ignore-scripts";
   execSync(`npm ci --include=dev --no-audit --no-fund ${scripts}`, { cwd, stdio: "inherit" });
 }

@@ -1,64 +1,64 @@
-// Takes an order, submits it and answers at once. A callback finishes the order, and a sweep catches lost callbacks.
+// Starts a job and answers at once. A callback ends it, and the cron ends whatever the callbacks miss.
 //   PUT /orders/<id>  {"prompt": "…"}   buys one image; repeating it buys no second
-//   GET /orders/<id>                    the order's task, once it has ended
+//   GET /orders/<id>                    the job
 // Deploy it from this folder, with the secrets that wrangler.toml names: npm install && npx wrangler deploy
-import { EvoLink, isEvoLinkError, type Task } from "evolink-sdk";
+import { EvoLink, InvalidInputError, isEvoLinkError } from "evolink-sdk";
+import { createJobs, type Jobs } from "evolink-sdk/jobs";
+import { sqlJournal } from "evolink-sdk/sql";
 
 interface Env {
   EVOLINK_API_KEY: string;
   /** Callers send it as a bearer token. Without it, anyone could spend your money. */
   ORDER_SECRET: string;
-  STORE: KVNamespace;
+  PUBLIC_URL?: string;
+  DB: D1Database;
 }
 
-let client: EvoLink | undefined;
+let jobs: Jobs | undefined;
 
-function connect({ EVOLINK_API_KEY: apiKey, STORE }: Env): EvoLink {
-  // KV has no atomic write and its reads may lag, so between locations it is EvoLink's own deduplication that protects you.
-  client ??= new EvoLink({
-    apiKey,
-    journal: { get: (key) => STORE.get(key), set: (key, value) => STORE.put(key, value) },
+async function connect({ EVOLINK_API_KEY: apiKey, PUBLIC_URL, DB }: Env): Promise<Jobs> {
+  if (jobs) return jobs;
+  const journal = sqlJournal({
+    dialect: "sqlite",
+    query: async (sql, params) =>
+      (
+        await DB.prepare(sql)
+          .bind(...params)
+          .all()
+      ).results,
   });
-  return client;
-}
-
-async function order(request: Request, env: Env, id: string): Promise<Response> {
-  const body = await request.json<{ prompt: string } | null>().catch(() => null);
-  const { task_id } = await connect(env).tasks.submit({
-    model: "z-image-turbo",
-    input: { prompt: body?.prompt as string },
-    client_request_id: id,
-    max_cost_usd: 0.05,
-    callback_url: new URL(`/callbacks/${id}`, request.url).href,
+  await journal.migrate();
+  jobs = createJobs(new EvoLink({ apiKey, journal }), {
+    callbackUrl: PUBLIC_URL ? new URL("/callback", PUBLIC_URL).href : undefined,
+    // Deliver the result here. It is called again until it returns.
+    onEnd: ({ id, state }) => console.log(`Job ${id} is ${state}.`),
   });
-  await env.STORE.put(`pending/${id}`, task_id, { metadata: task_id });
-  return Response.json({ task_id }, { status: 202 });
-}
-
-async function callback(request: Request, env: Env, id: string): Promise<Response> {
-  const expected = await env.STORE.get(`pending/${id}`);
-  const task = expected ? await connect(env).tasks.fromCallback(request) : undefined;
-  // Anyone can call this address, so the task must be the order's own.
-  if (task?.id === expected) await finish(env, id, task);
-  return new Response(null, { status: 204 });
-}
-
-async function finish({ STORE }: Env, id: string, task: Task): Promise<void> {
-  if (!["completed", "failed", "cancelled"].includes(task.status)) return;
-  await STORE.put(`done/${id}`, JSON.stringify(task));
-  await STORE.delete(`pending/${id}`);
+  return jobs;
 }
 
 async function route(request: Request, env: Env): Promise<Response> {
-  const [, kind, id] =
-    /^\/(orders|callbacks)\/([\w-]{1,64})$/.exec(new URL(request.url).pathname) ?? [];
+  const { pathname } = new URL(request.url);
+  if (pathname === "/callback") {
+    await (await connect(env)).fromCallback(request);
+    return new Response(null, { status: 204 });
+  }
+  const [, id] = /^\/orders\/([\w-]{1,64})$/.exec(pathname) ?? [];
   if (!id) return new Response("Not found", { status: 404 });
-  if (kind === "callbacks") return callback(request, env, id);
   if (!env.ORDER_SECRET || request.headers.get("authorization") !== `Bearer ${env.ORDER_SECRET}`)
     return new Response("Forbidden", { status: 403 });
-  if (request.method === "PUT") return order(request, env, id);
-  const done = await env.STORE.get(`done/${id}`, "json");
-  return Response.json(done, { status: done ? 200 : 404 });
+  if (request.method !== "PUT") {
+    const job = await (await connect(env)).get(id);
+    return Response.json(job, { status: job ? 200 : 404 });
+  }
+  const body = await request.json<{ prompt: string } | null>().catch(() => null);
+  const input = { prompt: body?.prompt as string };
+  const job = await (await connect(env)).start({
+    id,
+    model: "z-image-turbo",
+    input,
+    max_cost_usd: 0.05,
+  });
+  return Response.json(job, { status: 202 });
 }
 
 export default {
@@ -66,17 +66,12 @@ export default {
     route(request, env).catch((error: unknown) => {
       if (!isEvoLinkError(error)) throw error;
       // A 503 tells the caller to repeat the same order, which is safe.
-      return Response.json(error, {
-        status: error.retry === "same_id" && error.name !== "InvalidInputError" ? 503 : 400,
-      });
+      const isFinal = error instanceof InvalidInputError || error.code === "idempotency_conflict";
+      return Response.json(error, { status: isFinal ? 400 : 503 });
     }),
 
   async scheduled(_event, env) {
-    const { keys } = await env.STORE.list<string>({ prefix: "pending/" });
-    const orders = new Map(
-      keys.map(({ name, metadata = "" }) => [metadata, name.slice("pending/".length)]),
-    );
-    const { tasks } = await connect(env).tasks.getMany([...orders.keys()]);
-    for (const task of tasks) await finish(env, orders.get(task.id) ?? "", task);
+    const { warnings } = await (await connect(env)).sync({ timeoutMs: 25_000 });
+    for (const warning of warnings) console.warn(warning);
   },
 } satisfies ExportedHandler<Env>;

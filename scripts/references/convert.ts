@@ -99,7 +99,6 @@ function joinParts(schema: Schema): Schema {
 function toRules({ allOf = [], anyOf = [] }: Schema): InputRule[] {
   const rules = allOf.flatMap((part): InputRule[] => {
     const [when, then] = [part.if && toTests(part.if), part.then && toTests(part.then)];
-    // biome-ignore lint/suspicious/noThenProperty: it is the name that the references use
     return when && then ? [{ when, then, from: "schema" }] : [];
   });
   const atLeastOne = anyOf.flatMap(({ required = [] }) => (required.length === 1 ? required : []));

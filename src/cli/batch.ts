@@ -56,9 +56,8 @@ export async function runBatch(
     throw new UsageError(
       `A file of row ${lost.index + 1} has moved or changed. Put it back, and resume again.`,
     );
-  const approval = fresh.length > 0 && (await approveRows(run.evolink, request, fresh));
-  const covered =
-    approval && approval.pricing_quote ? fresh : coveredRows(run, request, rows, details);
+  const approval = fresh.length > 0 ? await approveRows(run.evolink, request, fresh) : {};
+  const covered = approval.pricing_quote ? fresh : coveredRows(run, request, rows, details);
   const prompts = Object.fromEntries(
     fresh.map(({ item, input }) => [item, String(input?.prompt ?? "")]),
   );

@@ -100,7 +100,10 @@ export function namedValues<T>(
   const isFew = (given: JsonObject): boolean => Object.keys(given).length <= max;
   return z.pipe(
     z
-      .custom<JsonObject>((given) => z.core.util.isPlainObject(given), "Expected an object")
+      .custom<JsonObject>(
+        (given) => Object.prototype.toString.call(given) === "[object Object]",
+        "Expected an object",
+      )
       .check(z.refine(isFew, `At most ${max} entries`)),
     z.transform(read),
   );

@@ -129,3 +129,7 @@ export function isEnded({ ended_at }: JobRecord): boolean {
 export function orderIdOf({ id, step }: JobRecord): string {
   return `job_${hashText(id).slice(0, 40)}.${step + 1}`;
 }
+
+export function isJobOrder(id: string): boolean {
+  return /^job_[\da-f]{40}\.\d$/.test(id);
+}

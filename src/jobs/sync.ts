@@ -11,7 +11,7 @@ import { advance } from "./advance.js";
 import { noteProgress } from "./follow.js";
 import type { JobsOptions } from "./hooks.js";
 import type { KeptJob, Work } from "./record.js";
-import { isEnded, jobTable } from "./record.js";
+import { isEnded, isJobOrder, jobTable } from "./record.js";
 import { JobWorker } from "./worker.js";
 /** What `jobs.sync` did. */
 export interface JobsSyncReport {
@@ -31,7 +31,7 @@ const SHARE = { reading: 0.5, storing: 0.7 };
 
 /** Moves every job on, and does all that `orders.sync` does. Running out of time is only a warning. */
 export async function syncJobs(call: ClientCall, hooks: JobsOptions): Promise<JobsSyncReport> {
-  const orders = new Sync();
+  const orders = new Sync(isJobOrder);
   const { warnings } = orders;
   const [checked, ended] = [new Set<string>(), new Set<string>()];
   const jobs = jobTable(call);

@@ -38,6 +38,9 @@ export class Sync {
   readonly #checked = new Set<string>();
   #isRateLimited = false;
 
+  /** `isLookedAfter` names the orders in doubt that need no warning, since the caller resends them itself. */
+  constructor(readonly isLookedAfter: (id: string) => boolean = () => false) {}
+
   get report(): SyncReport {
     return { checked: this.#checked.size, warnings: this.warnings };
   }
@@ -125,7 +128,7 @@ export class Sync {
     await entry.mend(orphanAfterMs);
     const [first] = entry.history.open;
     if (entry.history.accepted) return entry.order;
-    if (first) this.warnings.push(unknownOutcome(call, id, first));
+    if (first && !this.isLookedAfter(id)) this.warnings.push(unknownOutcome(call, id, first));
     return undefined;
   }
 

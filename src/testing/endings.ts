@@ -1,7 +1,19 @@
+import type { MediaType } from "../catalog/reference.js";
 import type { JsonObject } from "../core/json.js";
 import type { World } from "./exchange.js";
 import { SAMPLES } from "./media.js";
-import type { SimulatedTask } from "./task-store.js";
+import type { LedgerEntry, TaskOutcome } from "./options.js";
+
+export interface SimulatedTask {
+  entry: LedgerEntry;
+  type: MediaType;
+  outcome: TaskOutcome;
+  createdAt: number;
+  endsAt: number;
+  linkOrigin: string;
+  /** When a single read last asked the provider about it. */
+  refreshedAt: number;
+}
 
 const ERRORS = {
   failed: { code: "service_error", message: "Simulated failure." },

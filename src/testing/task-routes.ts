@@ -1,8 +1,9 @@
 import { type JsonObject, parseJson } from "../core/json.js";
 import { UC_PER } from "../core/money.js";
+import type { SimulatedTask } from "./endings.js";
 import { type Exchange, HOUR_MS, json, refuse, type World } from "./exchange.js";
 import { SAMPLES } from "./media.js";
-import type { SimulatedTask, TaskStore } from "./task-store.js";
+import type { TaskStore } from "./task-store.js";
 
 type Handler = (exchange: Exchange) => Response | Promise<Response>;
 

@@ -1,20 +1,10 @@
 import type { MediaType } from "../catalog/reference.js";
 import type { JsonObject } from "../core/json.js";
 import { toMoney } from "../core/money.js";
+import type { SimulatedTask } from "./endings.js";
 import { deliverCallback, ending } from "./endings.js";
 import { HOUR_MS, type World } from "./exchange.js";
-import type { LedgerEntry, TaskOutcome } from "./options.js";
-
-export interface SimulatedTask {
-  entry: LedgerEntry;
-  type: MediaType;
-  outcome: TaskOutcome;
-  createdAt: number;
-  endsAt: number;
-  linkOrigin: string;
-  /** When a single read last asked the provider about it. */
-  refreshedAt: number;
-}
+import type { LedgerEntry } from "./options.js";
 
 /** Tasks, and the money that they hold and cost. */
 export class TaskStore {

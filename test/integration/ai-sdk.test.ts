@@ -49,7 +49,7 @@ test("the status of a failed task is an error", async () => {
 });
 
 test("a webhook that the first of two tasks calls gives both videos", async () => {
-  let called;
+  let called = () => {};
   const received = new Promise((resolve) => {
     called = resolve;
   });

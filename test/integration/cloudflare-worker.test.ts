@@ -2,7 +2,7 @@ import { createSandbox } from "evolink-sdk/testing";
 import { expect, test } from "vitest";
 import { startWorker } from "./workers.js";
 
-test("the Cloudflare example finishes one order by callback and another by its sweep", async () => {
+test("the Cloudflare example finishes one job by callback and another by its cron", async () => {
   const callbacks = [];
   const sandbox = createSandbox({
     taskSeconds: 3600,
@@ -10,8 +10,12 @@ test("the Cloudflare example finishes one order by callback and another by its s
   });
   const worker = startWorker("examples/cloudflare-worker/worker.ts", {
     compatibilityDate: "2026-04-26",
-    kvNamespaces: ["STORE"],
-    bindings: { EVOLINK_API_KEY: "sk-worker", ORDER_SECRET: "secret" },
+    d1Databases: ["DB"],
+    bindings: {
+      EVOLINK_API_KEY: "sk-worker",
+      ORDER_SECRET: "secret",
+      PUBLIC_URL: "https://shop.example.com",
+    },
     // Every request of the worker ends here, and none leaves the machine.
     outboundService: async (request) => {
       const init = {
@@ -30,10 +34,10 @@ test("the Cloudflare example finishes one order by callback and another by its s
     });
   const put = { method: "PUT", body: '{"prompt":"a"}' };
   const deliver = ({ url, body }) => worker.dispatchFetch(url, { method: "POST", body });
-  const statuses = () =>
-    Promise.all(["one", "two"].map(async (id) => (await (await orders(id)).json())?.status));
+  // Reading a job would move it on, so its end is told from the tasks that the worker has read.
+  const tasksRead = () => sandbox.requests.filter(({ route }) => route.startsWith("task")).length;
+  const state = async (id) => (await (await orders(id)).json()).state;
 
-  sandbox.inject("submit", "server_error_after");
   const answers = [
     await orders("one", put),
     await orders("one", put),
@@ -42,14 +46,18 @@ test("the Cloudflare example finishes one order by callback and another by its s
     await orders("four", { ...put, body: "{" }),
   ];
   expect(answers.map(({ status }) => status)).toEqual([202, 202, 202, 403, 400]);
-  expect([sandbox.ledger.length, await statuses()]).toEqual([2, [undefined, undefined]]);
+  expect([await state("one"), await state("two")]).toEqual(["running", "running"]);
+  expect(sandbox.ledger).toHaveLength(2);
 
   sandbox.advance(3_600_000);
-  expect(callbacks[0].url).toBe("https://shop.example.com/callbacks/one");
+  expect(callbacks[0].url).toBe("https://shop.example.com/callback");
+  const before = tasksRead();
+  await deliver({ url: callbacks[0].url, body: '{"id":"task-unified-0-unknown"}' });
+  expect(tasksRead()).toBe(before);
   await deliver(callbacks[0]);
-  await deliver({ url: callbacks[1].url, body: callbacks[0].body });
-  expect(await statuses()).toEqual(["completed", undefined]);
-
+  expect(tasksRead()).toBe(before + 1);
   await (await worker.getWorker()).scheduled();
-  expect(await statuses()).toEqual(["completed", "completed"]);
+  expect(tasksRead()).toBe(before + 2);
+  expect([await state("one"), await state("two")]).toEqual(["completed", "completed"]);
+  expect(tasksRead()).toBe(before + 2);
 });

@@ -26,6 +26,9 @@ export async function setup() {
     '{"compilerOptions":{"target":"es2022","module":"nodenext","strict":true,"noEmit":true}}',
   );
   await install(CONSUMER, TARBALL);
-  cpSync(join(ROOT, "examples"), join(CONSUMER, "examples"), { recursive: true });
+  cpSync(join(ROOT, "examples"), join(CONSUMER, "examples"), {
+    recursive: true,
+    filter: (path) => !path.endsWith("studio"),
+  });
   cpSync(join(HERE, "runtimes"), CONSUMER, { recursive: true });
 }

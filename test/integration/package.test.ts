@@ -27,6 +27,7 @@ test("the tarball holds the build, its source maps and its documents", async () 
   const files = (await succeed("tar", ["-tzf", TARBALL])).trim().split("\n");
   expect(
     files
+      .filter((file) => !/^package\/docs\/[\w-]+\.(md|jpg)$/.test(file))
       .filter((file) => !/^package\/dist\/(cjs\/)?[\w-]+\.(js|js\.map|d\.ts)$/.test(file))
       .sort(),
   ).toEqual(
@@ -39,6 +40,7 @@ test("the tarball holds the build, its source maps and its documents", async () 
       "package.json",
     ].map((name) => `package/${name}`),
   );
+  expect(files).toContain("package/docs/jobs.md");
   expect(files).toEqual(
     expect.arrayContaining(
       files.filter((file) => file.endsWith(".js")).map((file) => `${file}.map`),
@@ -91,6 +93,7 @@ test.each([
 });
 
 test("every example compiles", async () => {
+  await succeed(join(ROOT, "node_modules/.bin/tsc"), ["--project", join(ROOT, "examples/studio")]);
   const options = { skipLibCheck: true, noUncheckedIndexedAccess: true };
   await compile(
     "examples",
@@ -136,6 +139,32 @@ test.each(["ai", "ai6"])("the provider's types fit those of %s", async (name) =>
     await generateImage({ model: provider.speech("qwen3-tts-vd"), prompt: "a" });`;
   writeFileSync(join(CONSUMER, `with-${name}.ts`), source);
   await compile(name, [`with-${name}.ts`], { skipLibCheck: true, types: ["node"] });
+});
+
+test("the handler's type types the browser's offers and inputs", async () => {
+  const source = `
+    import { createClient } from "evolink-sdk/browser";
+    import { createHandler } from "evolink-sdk/server";
+    declare const jobs: import("evolink-sdk/jobs").Jobs;
+    const handler = createHandler(jobs, {
+      user: () => "ann",
+      offers: {
+        clip: { model: "seedance-2.0-image-to-video", fields: ["prompt", "image_urls", "duration"], fixed: { quality: "720p" } },
+        picture: { type: "image", fields: ["prompt"] },
+      },
+    });
+    const api = createClient<typeof handler>({ baseUrl: "/" });
+    const job = await api.start("clip", { prompt: "a", image_urls: [new Blob(), "an id"], duration: 5 });
+    const offer: "clip" = job.offer;
+    await createClient({ baseUrl: "/" }).start("any", { name: 1 });
+    // @ts-expect-error It is not on offer.
+    await api.form("song");
+    // @ts-expect-error It is fixed.
+    await api.price("clip", { quality: "1080p" });
+    // @ts-expect-error It is text.
+    await api.start("picture", { prompt: 1 });`;
+  writeFileSync(join(CONSUMER, "shop.ts"), source);
+  await compile("shop", ["shop.ts"], { skipLibCheck: true, types: ["node"] });
 });
 
 /** The examples in the source's comments, each with imports for the public names that it uses. */
@@ -187,6 +216,8 @@ test("every TypeScript block of the README, the docs and the comments compiles",
     declare const account: import("evolink-sdk/account-mcp").AccountMcpClient;
     declare const mcpClient: ConstructorParameters<typeof import("evolink-sdk/account-mcp").AccountMcpClient>[0];
     declare const router: import("evolink-sdk/router").Router;
+    declare const jobs: import("evolink-sdk/jobs").Jobs;
+    declare const session: (request: Request) => Promise<{ id: string } | null>;
     declare const pool: import("pg").Pool;
     declare const taskId: string;`;
   mkdirSync(join(CONSUMER, "blocks"), { recursive: true });

@@ -4,15 +4,25 @@ import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { EdgeRuntime } from "edge-runtime";
 import { createSandbox } from "evolink-sdk/testing";
+import { Hono } from "hono";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { start, succeed } from "../support/process.js";
 import { serve } from "../support/serve.js";
 import { temporaryFolder } from "../support/setup.js";
 import { binary, CONSUMER, HERE } from "./consumer.js";
+import { buyFromShop, openShop } from "./runtimes/shop.js";
 import { bundle, startWorker } from "./workers.js";
 
 const SUMMARY = { price: "20000", upload: "image/png", polled: true, image: "PNG", completed: 50 };
 const ADD_ONS = { seconds: 1, width: 64, stored: "825 bytes", spent: "272600" };
+const SHOP = {
+  fields: ["prompt", "image_start"],
+  price: 118,
+  state: "completed",
+  listed: 1,
+  seenByOthers: null,
+  refusal: "invalid_input",
+};
 const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NEXT_TELEMETRY_DISABLED: "1" };
 
 /** The first answer to a submit is lost, so that each runtime also shows how it reports a dropped connection. */
@@ -63,7 +73,7 @@ test.each([
     JSON.parse(
       await succeed(command, [...args, "add-ons-process.js", url], { cwd: CONSUMER, env: OFFLINE }),
     ),
-  ).toEqual(ADD_ONS);
+  ).toEqual([ADD_ONS, SHOP]);
 });
 
 test.each(["2023-03-01", "2026-04-26"])(
@@ -84,6 +94,8 @@ test.each(["2023-03-01", "2026-04-26"])(
     );
     expect([await read("/job"), sandbox.ledger.length]).toEqual([SUMMARY, 51]);
     expect(await read("/add-ons")).toEqual(ADD_ONS);
+    expect(await buyFromShop((await worker.ready).origin)).toEqual(SHOP);
+    expect(sandbox.ledger).toHaveLength(54);
   },
 );
 
@@ -97,6 +109,18 @@ test("Vercel's edge runtime runs the job", async () => {
     sandbox.ledger.length,
   ]).toEqual([SUMMARY, 51]);
   expect(await runtime.evaluate(`sdk.runAddOns("${url}")`)).toEqual(ADD_ONS);
+  const shopping = `sdk.openShop("${url}").then(({ handler }) =>
+    sdk.buyFromShop("http://shop.test", (to, init) => handler(new Request(to, init))))`;
+  expect(await runtime.evaluate(shopping)).toEqual(SHOP);
+});
+
+test("the handler sells under Hono on Node", async () => {
+  const { sandbox, url } = await service();
+  const { handler } = await openShop(url);
+  const app = await serve(new Hono().all("/shop/*", ({ req }) => handler(req.raw)).fetch);
+  onTestFinished(app.close);
+  expect(await buyFromShop(app.url)).toEqual(SHOP);
+  expect(sandbox.ledger).toHaveLength(1);
 });
 
 test("the portable entries need no process, Buffer, File, AbortSignal.any or new Function", async () => {
@@ -117,7 +141,10 @@ test("the portable entries need no process, Buffer, File, AbortSignal.any or new
 
 test("a production build of a Next.js route runs the job, though it caches other fetches", async () => {
   const { sandbox, url } = await service();
-  const options = { cwd: join(CONSUMER, "next"), env: { ...OFFLINE, PACKAGES_ROOT: HERE } };
+  const options = {
+    cwd: join(CONSUMER, "next"),
+    env: { ...OFFLINE, PACKAGES_ROOT: HERE, SERVICE: url },
+  };
   await succeed(binary("next"), ["build"], options);
   const { child, printed } = start(
     binary("next"),
@@ -134,4 +161,6 @@ test("a production build of a Next.js route runs the job, though it caches other
     ]).toEqual([SUMMARY, tasks]);
   }
   expect(sandbox.requests.filter(({ path }) => path === "/control")).toHaveLength(1);
+  expect(await buyFromShop(origin)).toEqual(SHOP);
+  expect(sandbox.ledger).toHaveLength(103);
 });

@@ -152,7 +152,7 @@ test("an id that was refused, and then bought by a worker that keeps no orders, 
 test("a second worker on a batch is not refused for the first one's holds", async () => {
   const journal = memoryJournal();
   const { sandbox, client } = setup({ taskSeconds: 1000 }, { journal, budgets: [fits(20)] });
-  let first;
+  let first = null;
   const late = wrapJournal(async (name, run) => {
     if (name === "totals") {
       first ??= client().tasks.submitBatch(batchOf(20));

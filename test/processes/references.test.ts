@@ -37,7 +37,6 @@ const PAGES = {
       prompt: TEXT,
       n: { type: "integer", anyOf: [{ const: -1 }, { minimum: 1, maximum: 4 }] },
     },
-    // biome-ignore lint/suspicious/noThenProperty: it is JSON Schema
     allOf: [{ if: { required: ["n"] }, then: { properties: { prompt: { maxLength: 9 } } } }],
   }),
   status: { paths: { "/v1/tasks/{id}": { get: {} } } },

@@ -68,22 +68,25 @@ export class SimulatedJobs {
     const { clock } = this.round.world;
     const jobs = this.jobsOf(this.round.steady[0]);
     const syncUntilDone = async () => {
-      for (let runs = 0; runs < 16; runs++) {
+      // The pauses between eight POSTs add up to almost eight hours.
+      for (let runs = 0; runs < 24; runs++) {
         await clock.sleep(runs < 8 ? 61_000 : 3_600_000);
         const { checked, warnings } = await jobs.sync();
         if (checked === warnings.filter((warning) => warning.includes("needs review")).length)
           return;
       }
     };
-    await syncUntilDone();
-    for (const { id, state, error } of (await jobs.list({ limit: 200 })).jobs) {
-      if (state === "queued" || state === "running")
-        this.round.violate("never ends", `${id} is ${state}`);
-      if (state !== "needs_review") continue;
-      this.round.counts.reviewed++;
-      await this.round.reconcile(this.round.steady[0].client, error.client_request_id);
+    // A service that has stored a 5xx repeats it for a day, so a job may come back for review.
+    for (let reviews = 0; reviews < 5; reviews++) {
+      await syncUntilDone();
+      const open = (await jobs.list({ limit: 200 })).jobs.filter(({ ended_at }) => !ended_at);
+      if (open.length === 0) break;
+      for (const { id, state, error } of open) {
+        if (state !== "needs_review") return this.round.violate("never ends", `${id} is ${state}`);
+        this.round.counts.reviewed++;
+        await this.round.reconcile(this.round.steady[0].client, error.client_request_id);
+      }
     }
-    await syncUntilDone();
     for (const job of (await jobs.list({ limit: 200 })).jobs) this.check(job);
     for (const [user, given] of Object.entries(USERS)) {
       const { jobs: bought } = await jobs.list({

@@ -5,3 +5,4 @@ export { createSandbox } from "evolink-sdk/testing";
 export { createTools } from "evolink-sdk/tools";
 export { runAddOns } from "./add-ons.js";
 export { connect, runJob } from "./job.js";
+export { buyFromShop, openShop } from "./shop.js";

@@ -1,5 +1,6 @@
 import { runAddOns } from "./add-ons.js";
 import { connect, runJob } from "./job.js";
+import { openShop } from "./shop.js";
 
 let shared = null;
 
@@ -14,6 +15,7 @@ export default {
           .bind(...params)
           .all()
       ).results;
+    if (pathname.startsWith("/shop/")) return (await openShop(SERVICE, query)).handler(request);
     if (pathname === "/add-ons") return Response.json(await runAddOns(SERVICE, query));
     const estimate = shared.pricing.estimate({ model: "mj-v7", input: { prompt: "a" } });
     // Answering first makes workerd tear this request down in the middle of its read.
