@@ -41,7 +41,7 @@ export default defineConfig([
     splitting: false,
     external: ["evolink-sdk"],
     banner: {
-      js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);',
+      js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',
     },
     metafile: true,
   },

@@ -59,7 +59,7 @@ export function showEstimate(
 ): string[] {
   const estimate = inFlagWords(given);
   const lines = describeEstimate(estimate, content).map((line) =>
-    line.replace(/^Estimate for (.*): (.*)\.$/, "Price: $2 on $1"),
+    line.replace(/^Estimate for (.*): (.*)\.$/, `Price: $2 ${estimate.items ? "for" : "on"} $1`),
   );
   return [...lines, ...estimate.warnings];
 }
@@ -77,6 +77,10 @@ const FLAG_WORDS: [RegExp, string][] = [
   [/\bmodels\.search\b/g, "`models search`"],
   [/\btasks\.list\b/g, "`tasks`"],
   [/, then record what you find with tasks\.resolve/g, ""],
+  [
+    /source: The probe's allowUrl does not allow this link/g,
+    "Only local files and EvoLink's own links are measured, and this is",
+  ],
   [/, or pass apiKey/g, ""],
 ];
 

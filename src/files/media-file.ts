@@ -1,5 +1,6 @@
 import { invalid, isEvoLinkError, messageOf } from "../core/errors.js";
 import { own } from "../core/json.js";
+import { copyBytes } from "./copy-bytes.js";
 import { HEAD_BYTES, typeOfSignature } from "./signatures.js";
 
 /** A file that the files host takes. `blob.type` is its media type. */
@@ -58,7 +59,7 @@ export function asBlob(value: unknown, path: string): Blob | undefined {
   if (tag === "[object Blob]" || tag === "[object File]") return value as Blob;
   if (!ArrayBuffer.isView(value) && tag !== "[object ArrayBuffer]") return undefined;
   checkSize((value as ArrayBuffer).byteLength, path);
-  return new Blob([value as ArrayBuffer]);
+  return copyBytes(value as ArrayBuffer);
 }
 
 /** How many bytes some base64 stands for, without decoding it. */

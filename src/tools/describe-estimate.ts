@@ -47,7 +47,7 @@ export function describeEstimate(
 
 function describePrice(estimate: Estimate): string[] {
   const { model, items } = estimate;
-  const subject = items ? `${items.length} tasks on ${model}` : model;
+  const subject = items ? `${items.length} ${items.length === 1 ? "task" : "tasks"} on ${model}` : model;
   if (estimate.status === "no_price")
     return [`There is no price for ${subject}, which does not make it free. ${estimate.reason}`];
   if (!estimate.total_known) {

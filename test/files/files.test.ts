@@ -251,3 +251,14 @@ describe("results", () => {
     ]);
   });
 });
+
+test("a large buffer that changes between two uploads is sent as it was at each call", async () => {
+  const { evolink } = setup();
+  const clip = Buffer.alloc(9e6);
+  const uploads = [1, 1, 2].map((last) =>
+    evolink.files.upload(clip.fill(last, 9e6 - 1), { mime_type: "video/mp4" }),
+  );
+  const lastByte = async ({ file_url }) =>
+    new Uint8Array(await (await evolink.files.download(file_url)).arrayBuffer()).at(-1);
+  expect(await Promise.all((await Promise.all(uploads)).map(lastByte))).toEqual([1, 1, 2]);
+});

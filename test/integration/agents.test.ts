@@ -1,7 +1,9 @@
 // The tools and the binary, from the packed package, among other people's programs.
 import { copyFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { createTools } from "evolink-sdk/tools";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
+import { createTools, registerTools } from "evolink-sdk/tools";
 import { toStrictJsonSchema } from "openai/lib/transform";
 import { expect, test } from "vitest";
 import { succeed } from "../support/process.js";
@@ -104,4 +106,33 @@ test("under Jest's defaults, every entry can be required, and a purchase runs", 
   writeFileSync(join(cwd, "package.json"), "{}");
   copyFileSync(join(CONSUMER, "jest-job.cjs"), join(cwd, "job.test.js"));
   expect(JSON.parse(await succeed(binary("jest"), ["--json"], { cwd })).numPassedTests).toBe(1);
+});
+
+test("on protocol 2026-07-28, the person is asked by a returned question, and a no buys nothing", async () => {
+  const { evolink, sandbox } = setup();
+  const handler = createMcpHandler(() => {
+    const server = new McpServer({ name: "app", version: "1" });
+    registerTools(server, createTools(evolink, { approve: ({ elicit }) => elicit?.() ?? true }));
+    return server;
+  });
+  const options = {
+    capabilities: { elicitation: {} },
+    versionNegotiation: { mode: { pin: "2026-07-28" } },
+  };
+  const client = new Client({ name: "host", version: "1" }, options);
+  const [questions, answers] = [[], ["decline", "accept"]];
+  client.setRequestHandler(
+    "elicitation/create",
+    ({ params }) => questions.push(params.message) && { action: answers.shift(), content: {} },
+  );
+  const fetch = (url, init) => handler.fetch(new Request(url, init));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL("http://127.0.0.1/mcp"), { fetch }),
+  );
+  const buy = async () =>
+    (await client.callTool({ name: "generate_image", arguments: IMAGE })).structuredContent;
+  expect([(await buy()).error.code, sandbox.ledger.length]).toEqual(["not_approved", 0]);
+  expect([(await buy()).status, sandbox.ledger.length]).toEqual(["completed", 1]);
+  expect(questions).toEqual(Array(2).fill(expect.stringContaining("a paper lighthouse")));
+  await client.close();
 });

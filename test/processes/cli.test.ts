@@ -5,30 +5,11 @@ import { join } from "node:path";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { readObjects } from "../../src/cli/read-json.js";
+import { CLI, inFolder } from "../support/cli.js";
 import { mp4 } from "../support/media.js";
 import { SAFE_ENV, start } from "../support/process.js";
-import { program } from "../support/programs.js";
 import { serve } from "../support/serve.js";
 import { png, prompts, temporaryFolder } from "../support/setup.js";
-
-const CLI = program("src/cli/main.ts");
-
-async function inFolder(sandbox) {
-  const cwd = temporaryFolder();
-  const { env, close = () => {} } = sandbox ? await serve(sandbox.fetch) : {};
-  onTestFinished(close);
-  const launch = (line) =>
-    start(
-      process.execPath,
-      [CLI, ...line.split(" "), "--json", ...(sandbox ? [] : ["--sandbox"])],
-      { cwd, env },
-    );
-  const run = async (line) => {
-    const { code, stdout, stderr } = await launch(line).ended;
-    return { exit: code, stderr, ...JSON.parse(stdout || "{}") };
-  };
-  return { cwd, launch, run };
-}
 
 test("on the sandbox: estimate, approve, generate and collect, across runs", async () => {
   const { cwd, run } = await inFolder();

@@ -1,20 +1,8 @@
 import { EvoLink, memoryJournal } from "evolink-sdk";
-import { createTools, createUploadRelay } from "evolink-sdk/tools";
+import { createUploadRelay } from "evolink-sdk/tools";
 import { describe, expect, test } from "vitest";
 import { HOUR, IMAGE, png, prompts, virtualSetup } from "../support/setup.js";
-
-function toolsOn(client, options) {
-  const tools = Object.fromEntries(createTools(client, options).map((tool) => [tool.name, tool]));
-  const run = async (name, args, context) => {
-    const { structuredContent, content } = await tools[name].execute(args, context);
-    return { ...structuredContent, content, text: content[0].text };
-  };
-  const quoted = async (request) => ({
-    ...request,
-    pricing_quote: (await run("estimate_cost", request)).pricing_quote,
-  });
-  return { tools, run, quoted };
-}
+import { toolsOn } from "../support/tools.js";
 
 function setup(sandboxOptions, options) {
   const context = virtualSetup(sandboxOptions, { journal: memoryJournal() });

@@ -1,7 +1,9 @@
 // Measures the built SDK beside its peers, against stubs, the sandbox and loopback. docs/performance.md has the method.
 // To run only some measures, give a word of each name: npm run bench -- peers limits
 import { cpus } from "node:os";
+import { queries, syncing } from "./jobs.js";
 import { limits } from "./limits.js";
+import * as load from "./load.js";
 import { orders } from "./orders.js";
 import * as own from "./own.js";
 import { comparePeers, measureHeap } from "./peers.js";
@@ -13,6 +15,11 @@ const MEASURES = {
   "Round trips before a cold client's paid POST": own.roundTrips,
   "Batch of 50, 200 ms per submit": own.batch,
   "Following 50 one-minute tasks": own.following,
+  "1,000 concurrent runs of one minute": load.runs,
+  "1,000 browsers watching for a minute": load.browsers,
+  "Peak memory for ten uploads from one 95 MB Buffer": load.uploads,
+  "jobs.sync of 10,000 running jobs on PostgreSQL": syncing,
+  "Queries for one job": queries,
   "Heap after 10,000 and 100,000 submits": () =>
     measureHeap()
       .map((mib) => `${mib.toFixed(1)} MiB`)

@@ -6,8 +6,6 @@ import { createServer, request } from "node:http";
 import { pipeline } from "node:stream/promises";
 import { mock } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { pathToFileURL } from "node:url";
-import { buildSync } from "esbuild";
 import { EvoLink, getModelReference } from "../../../dist/index.js";
 import * as pricing from "../../../dist/pricing.js";
 import { createRouter } from "../../../dist/router.js";
@@ -89,33 +87,14 @@ export async function roundTrips() {
   return `${await count(IMAGE.model, true)}; ${await count(IMAGE.model, false)} with no account rates; ${await count("suno-v6-beta", false)} with an alias too`;
 }
 
-/** The pricing entry of version 0.1, built from this repository's history. */
-async function firstRelease() {
-  const [root, folder] = [here("../../.."), here("../.work/bench/first-release")];
-  mkdirSync(folder, { recursive: true });
-  execFileSync("tar", ["-x", "-C", folder], {
-    input: execFileSync("git", ["archive", "1b2859a", "src"], { cwd: root, maxBuffer: 2 ** 26 }),
-  });
-  buildSync({
-    entryPoints: [`${folder}/src/pricing/index.ts`],
-    bundle: true,
-    format: "esm",
-    nodePaths: [`${root}/node_modules`],
-    outfile: `${folder}/pricing.mjs`,
-  });
-  return import(pathToFileURL(`${folder}/pricing.mjs`));
-}
-
 export async function estimates() {
   const inputs = prompts(5000);
-  const runs = [pricing, await firstRelease()].map(({ parsePricingRules, estimateCost }) => {
-    const [rule] = parsePricingRules(RULES).models;
-    const reference = getModelReference(rule.model_id);
-    return () =>
-      inputs.map((input) => estimateCost(rule, { input }, { now: Date.now(), reference }).status);
-  });
-  const [now, then] = (await mediansInTurn(21, runs)).map((ms) => (inputs.length * 1000) / ms);
-  return `${Math.round(now)} a second, ${(now / then).toFixed(1)} × version 0.1's ${Math.round(then)}`;
+  const [rule] = pricing.parsePricingRules(RULES).models;
+  const options = { now: Date.now(), reference: getModelReference(rule.model_id) };
+  const ms = await medianMs(21, () =>
+    inputs.map((input) => pricing.estimateCost(rule, { input }, options)),
+  );
+  return `${Math.round((inputs.length * 1000) / ms)} a second`;
 }
 
 export async function planning() {
@@ -161,12 +140,18 @@ export async function typeChecking() {
   return `${Math.round((await compile(head + calls.join("\n"))) - empty)} ms over an empty file`;
 }
 
-export async function relayMemory() {
+/** A files host that keeps nothing. */
+export async function startFilesHost() {
   const filesHost = createServer((incoming, outgoing) =>
     incoming.resume().on("end", () => outgoing.end('{"data":{"file_url":"https://a.invalid"}}')),
   );
   await once(filesHost.listen(0, "127.0.0.1"), "listening");
-  const child = fork(here("relay.js"), [`http://127.0.0.1:${filesHost.address().port}`]);
+  return { url: `http://127.0.0.1:${filesHost.address().port}`, close: () => filesHost.close() };
+}
+
+export async function relayMemory() {
+  const filesHost = await startFilesHost();
+  const child = fork(here("relay.js"), [filesHost.url]);
   const [url] = await once(child, "message");
   const put = request(url, { method: "PUT" });
   const [[answer]] = await Promise.all([

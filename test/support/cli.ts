@@ -1,0 +1,36 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { start } from "./process.js";
+import { program } from "./programs.js";
+import { serve } from "./serve.js";
+import { temporaryFolder } from "./setup.js";
+
+export const CLI = program("src/cli/main.ts");
+
+/** The binary in a new folder. A line is split at its spaces, and what follows it is not. */
+export async function inFolder(sandbox) {
+  const cwd = temporaryFolder();
+  const { env, close = () => {} } = sandbox ? await serve(sandbox.fetch) : {};
+  onTestFinished(close);
+  const text = (line, ...more) =>
+    start(process.execPath, [CLI, ...line.split(" "), ...more, ...(sandbox ? [] : ["--sandbox"])], {
+      cwd,
+      env,
+    });
+  const launch = (line, ...more) => text(line, ...more, "--json");
+  const runWith = async (line, ...more) => {
+    const { code, stdout, stderr } = await launch(line, ...more).ended;
+    return { exit: code, stderr, ...JSON.parse(stdout || "{}") };
+  };
+  return {
+    cwd,
+    env,
+    text,
+    launch,
+    runWith,
+    run: (line) => runWith(line),
+    write: (name, content) => writeFileSync(join(cwd, name), content),
+    read: (name) => readFileSync(join(cwd, name), "utf8"),
+  };
+}
