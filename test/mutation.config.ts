@@ -6,7 +6,7 @@ export default defineConfig({
   resolve: { alias },
   test: {
     include: [
-      "test/{purchase,orders,sql,account-mcp}/**/*.test.ts",
+      "test/{purchase,ledger,orders,sql,router,ai-sdk,jobs,server,account-mcp}/**/*.test.ts",
       "test/pricing/quotes.test.ts",
       "test/http/wire.test.ts",
     ],

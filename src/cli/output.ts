@@ -58,10 +58,7 @@ export function showEstimate(
   content: Parameters<typeof describeEstimate>[1],
 ): string[] {
   const estimate = inFlagWords(given);
-  const lines = describeEstimate(estimate, content).map((line) =>
-    line.replace(/^Estimate for (.*): (.*)\.$/, `Price: $2 ${estimate.items ? "for" : "on"} $1`),
-  );
-  return [...lines, ...estimate.warnings];
+  return [...describeEstimate(estimate, content), ...estimate.warnings];
 }
 
 /** A person at a terminal has flags where a program has fields. */

@@ -37,6 +37,9 @@ export type ErrorCode =
   | "callback_failed"
   | "download_failed"
   | "unexpected_error"
+  | "pricing_rules_unavailable"
+  | "invalid_pricing_rules"
+  | "invalid_pricing_expression"
   // Paying once
   | "outcome_unknown"
   | "idempotency_conflict"
@@ -63,6 +66,11 @@ export type ErrorCode =
   | "task_failed"
   | "task_cancelled"
   | "wait_timeout"
+  | "no_output"
+  // Jobs and tools
+  | "job_expired"
+  | "not_approved"
+  | "quote_required"
   | (string & {});
 
 const TRANSIENT =

@@ -39,32 +39,33 @@ export function describeEstimate(
   return [
     ...(input ? [`Input of one task: ${showInput(effective_input ?? input)}`] : []),
     ...rows,
+    `Model: ${estimate.model}. Tasks: ${estimate.items?.length ?? inputs?.length ?? 1}.`,
     ...describePrice(estimate),
     ...searches,
     ...(defaults_applied ? [`It will run with ${JSON.stringify(defaults_applied)}.`] : []),
   ];
 }
 
+/** The CLI prints these lines too, and scripts may read how they begin. */
 function describePrice(estimate: Estimate): string[] {
-  const { model, items } = estimate;
-  const subject = items ? `${items.length} ${items.length === 1 ? "task" : "tasks"} on ${model}` : model;
   if (estimate.status === "no_price")
-    return [`There is no price for ${subject}, which does not make it free. ${estimate.reason}`];
+    return [`No price. ${estimate.reason}`, "That does not make it free."];
   if (!estimate.total_known) {
     const known =
       estimate.status === "partial"
         ? ` The known part is ${formatUsd(estimate.subtotal)}, which is no upper bound.`
         : "";
     return [
-      `The total for ${subject} is unknown.${known}`,
+      `The total is unknown.${known}`,
       ...Object.entries(estimate.usage_help).map(([name, help]) => `${name}: ${help}`),
     ];
   }
-  const amount = `${formatUsd(estimate.total)} (${estimate.total.credits} credits)`;
-  if (estimate.status === "estimated") return [`Estimate for ${subject}: ${amount}.`];
+  const amount = `${formatUsd(estimate.total)} (${estimate.total.credits} credits) on ${estimate.model}`;
+  if (estimate.status === "estimated") return [`Price: ${amount}`];
   const byResolution = estimate.reference_usage.input_resolution_prices ?? [];
   return [
-    `Reference price for ${subject}: ${amount}. It is billed by the tokens really used, which may be more.`,
+    `Reference price: ${amount}`,
+    "It is billed by the tokens really used, which may be more.",
     ...byResolution.map(
       ({ input_resolution, total }) => `With a ${input_resolution} input: ${formatUsd(total)}.`,
     ),

@@ -4,6 +4,7 @@ import { MODELS } from "./world.js";
 
 const USERS = { ann: 1000, bob: 12 };
 const PRICE = 3;
+const MOST_REVIEWS = 5;
 
 export class SimulatedJobs {
   balances = { ...USERS };
@@ -77,14 +78,21 @@ export class SimulatedJobs {
       }
     };
     // A service that has stored a 5xx repeats it for a day, so a job may come back for review.
-    for (let reviews = 0; reviews < 5; reviews++) {
+    // In the end the person gives it up.
+    for (let reviews = 0; reviews <= MOST_REVIEWS; reviews++) {
       await syncUntilDone();
       const open = (await jobs.list({ limit: 200 })).jobs.filter(({ ended_at }) => !ended_at);
       if (open.length === 0) break;
       for (const { id, state, error } of open) {
         if (state !== "needs_review") return this.round.violate("never ends", `${id} is ${state}`);
         this.round.counts.reviewed++;
-        await this.round.reconcile(this.round.steady[0].client, error.client_request_id);
+        const { client } = this.round.steady[0];
+        await this.round.reconcile(client, error.client_request_id);
+        if (
+          reviews === MOST_REVIEWS - 1 &&
+          !(await client.orders.get(error.client_request_id)).task_id
+        )
+          await client.tasks.resolve(error.client_request_id, { retire: true });
       }
     }
     for (const job of (await jobs.list({ limit: 200 })).jobs) this.check(job);
