@@ -77,27 +77,27 @@ export type ErrorInit = Omit<ErrorFields, "charge"> & Partial<ErrorFields> & Err
 export class EvoLinkError extends Error implements ErrorFields {
   /** Tells the classes apart, in JSON too. */
   override name = "EvoLinkError";
-  /** {@inheritDoc ErrorFields.code} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.code} */
   declare code: ErrorCode;
-  /** {@inheritDoc ErrorFields.next_step} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.next_step} */
   declare next_step: string;
-  /** {@inheritDoc ErrorFields.charge} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.charge} */
   declare charge: Charge;
-  /** {@inheritDoc ErrorFields.retry} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.retry} */
   declare retry?: RetryAdvice;
-  /** {@inheritDoc ErrorFields.retryable} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.retryable} */
   declare retryable: boolean;
-  /** {@inheritDoc ErrorFields.request_id} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.request_id} */
   declare request_id?: string;
-  /** {@inheritDoc ErrorFields.client_request_id} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.client_request_id} */
   declare client_request_id?: string;
-  /** {@inheritDoc ErrorFields.task_id} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.task_id} */
   declare task_id?: string;
-  /** {@inheritDoc ErrorFields.batch_id} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.batch_id} */
   declare batch_id?: string;
-  /** {@inheritDoc ErrorFields.task_ids} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.task_ids} */
   declare task_ids?: string[];
-  /** {@inheritDoc ErrorFields.attempts} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.attempts} */
   declare attempts?: RoutedAttempt[];
 
   constructor(message: string, { cause, ...fields }: ErrorInit) {
@@ -140,7 +140,7 @@ export class InvalidInputError extends EvoLinkError {
 export class QuoteError extends EvoLinkError {
   /** Tells the classes apart, in JSON too. */
   override name = "QuoteError";
-  /** {@inheritDoc ErrorFields.code} */
+  /** {@inheritDoc evolink-sdk!ErrorFields.code} */
   declare code: QuoteErrorCode;
   /** For `budget_exceeded`: the id of the budget that has too little left, and how it stands. */
   declare budget?: { id: string } & BudgetStatus;

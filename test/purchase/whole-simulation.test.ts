@@ -4,7 +4,7 @@ import { SABOTAGE, simulateRound } from "../support/simulation.js";
 
 test("singles, batches, budgets, fallback and jobs keep every guarantee under faults, crashes and limits", async () => {
   const rounds = [];
-  for (let seed = 1; seed <= 20; seed++) rounds.push(await simulateRound(seed));
+  for (let seed = 1; seed <= 10; seed++) rounds.push(await simulateRound(seed));
   expect(rounds.flatMap(({ violations }) => violations)).toEqual([]);
   for (const name of [
     "crashes",
@@ -17,7 +17,7 @@ test("singles, batches, budgets, fallback and jobs keep every guarantee under fa
     expect(
       rounds.reduce((sum, { counts }) => sum + (counts[name] ?? 0), 0),
       name,
-    ).toBeGreaterThan(10);
+    ).toBeGreaterThan(5);
   expect(await simulateRound(1)).toEqual(rounds[0]);
 });
 

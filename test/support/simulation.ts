@@ -30,7 +30,13 @@ export const SABOTAGE = {
         ? send().then(() => Response.json({ id: "task-unified-0-other" }))
         : send(),
   },
-  "false none": { fetch: (send) => send().catch(() => Promise.reject(failure("ECONNREFUSED"))) },
+  "false none": {
+    fetch: async (send, init) => {
+      const answer = await send();
+      if (init.headers["idempotency-key"] && Math.random() < 0.5) throw failure("ECONNREFUSED");
+      return answer;
+    },
+  },
   "budget passed": {
     orderStore: (store) => ({
       ...Object.fromEntries(
