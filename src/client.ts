@@ -48,7 +48,7 @@ export interface EvoLinkOptions {
   journal?: Journal;
   /** References to add to the bundled ones, or to replace them by id. */
   references?: readonly ModelReference[];
-  /** Budgets for every paid call. They need `memoryJournal()` or `sqlJournal()`. */
+  /** Budgets for every paid call. They need a journal that keeps orders. */
   budgets?: readonly Budget[];
   /** Keeps the results of completed tasks, whose own links expire. Its URL becomes `stored_url`. */
   store?: Store;

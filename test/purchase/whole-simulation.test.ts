@@ -17,7 +17,7 @@ test("singles, batches, budgets, fallback and jobs keep every guarantee under fa
     expect(
       rounds.reduce((sum, { counts }) => sum + (counts[name] ?? 0), 0),
       name,
-    ).toBeGreaterThan(5);
+    ).toBeGreaterThan(10);
   expect(await simulateRound(1)).toEqual(rounds[0]);
 });
 

@@ -166,3 +166,14 @@ test("submit gives a completed job whose task has expired", async () => {
   sandbox.advance(2 * HOUR);
   expect(await router.submit(JOB)).toMatchObject({ task_id: task.id, replayed: true });
 });
+
+test("a fallback is bought at the job's media_seconds too", async () => {
+  const models = ["seedance-2.0-fast-reference-to-video", "seedance-2.0-reference-to-video"];
+  const { router } = setup({
+    outcome: ({ model }) => (model === models[0] ? "failed" : undefined),
+  });
+  const input = { prompt: "a", reference_videos: ["https://example.com/a.mp4"] };
+  const job = { type: "video", input, models, media_seconds: 7, client_request_id: "clip" };
+  const { model, attempts } = await router.run(job);
+  expect([model, attempts.length]).toEqual([models[1], 2]);
+});

@@ -211,7 +211,7 @@ class Round {
         // With a journal an error speaks for earlier calls too. A rival's task may be newer than the error.
         const now = this.tasksOf(prompts[index]).length;
         const hidden = (this.hasJournal ? before[index] : 0) + (hasRival ? 0 : now - before[index]);
-        if (charge === "none" && now > 0 && hidden > 0)
+        if (charge === "none" && now > 0 && hidden > 0 && !this.hasOnlyTwins(prompts[index]))
           this.violate("false none", `${prompts[index]}: ${code}`);
         if (code === "budget_exceeded") this.counts.over_budget++;
         if (wasTold[index] && !hasRival && now > before[index])
@@ -290,6 +290,14 @@ class Round {
     return (this.byPrompt.get(prompt) ?? []).filter(
       ({ state }) => state !== "refunded" || !/^(routed|job)/.test(prompt),
     );
+  }
+
+  /** A service that ignores keys can make two tasks under one. If the one that it told of fails, nobody can know of its twin. */
+  hasOnlyTwins(prompt) {
+    const live = this.tasksOf(prompt);
+    const failed = this.byPrompt.get(prompt).filter((task) => !live.includes(task));
+    const keys = failed.map(({ idempotency_key }) => idempotency_key);
+    return this.ignoresKeys && live.every(({ idempotency_key }) => keys.includes(idempotency_key));
   }
 
   violate(guarantee, detail) {
