@@ -31,7 +31,7 @@ export default defineConfig([
     outDir: "dist/cjs",
     outExtension: () => ({ js: ".js" }),
     // These have no CommonJS build.
-    noExternal: [/^(@noble\/hashes|image-meta|ky|p-limit)\b/],
+    noExternal: [/^(@noble\/hashes|image-meta|ky|p-limit|zod\/v4\/locales)\b/],
     metafile: true,
   },
   {

@@ -15,9 +15,11 @@ export interface ClientOptions {
   /** Default: the global one. */
   fetch?: (url: string, init: RequestInit) => Promise<Response>;
   /** Sent with every request, such as for signing in. */
-  headers?: HeadersInit | (() => HeadersInit | Promise<HeadersInit>);
+  headers?:
+    | RequestInit["headers"]
+    | (() => RequestInit["headers"] | Promise<RequestInit["headers"]>);
   /** Keeps a purchase's id across a reload. Default: `sessionStorage`. */
-  storage?: Pick<Storage, "getItem" | "setItem">;
+  storage?: { getItem(key: string): string | null; setItem(key: string, value: string): void };
 }
 
 /** What every call throws. */
