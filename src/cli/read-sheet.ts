@@ -41,7 +41,8 @@ export async function readSheet(path: string, isKnown: IsColumn): Promise<Sheet>
 function toSheet(records: string[][], isKnown: IsColumn, path: string): Sheet {
   const filled = records
     .map((record, index) => ({ number: index + 1, cells: record.map((cell) => cell.trim()) }))
-    .filter(({ cells }) => cells.some(Boolean));
+    // A table that is copied from a chat comes between fences.
+    .filter(({ cells }) => !/^(```\w*)?$/.test(cells.join("")));
   const start = Math.max(
     0,
     filled.slice(0, HEADER_ROWS).findIndex(({ cells }) => cells.some(isKnown)),
@@ -49,6 +50,15 @@ function toSheet(records: string[][], isKnown: IsColumn, path: string): Sheet {
   const [header, ...rows] = filled.slice(start);
   if (!header || rows.length === 0)
     throw new UsageError(`${path} needs a header of parameter names, and a row for each input.`);
+  const last = rows.at(-1);
+  if (
+    rows.length > 1 &&
+    last?.cells.length !== 1 &&
+    /^(grand )?totals?:?$/i.test(last?.cells[0] ?? "")
+  )
+    throw new UsageError(
+      `${path} ends with a row of totals (row ${last?.number} of the sheet). Remove it.`,
+    );
   return { columns: header.cells, rows, isJson: false };
 }
 

@@ -77,27 +77,27 @@ export type ErrorInit = Omit<ErrorFields, "charge"> & Partial<ErrorFields> & Err
 export class EvoLinkError extends Error implements ErrorFields {
   /** Tells the classes apart, in JSON too. */
   override name = "EvoLinkError";
-  /** {@inheritDoc evolink-sdk!ErrorFields.code} */
+  /** Stable and lower-case: branch on this, never on the message. */
   declare code: ErrorCode;
-  /** {@inheritDoc evolink-sdk!ErrorFields.next_step} */
+  /** What to do about it. */
   declare next_step: string;
-  /** {@inheritDoc evolink-sdk!ErrorFields.charge} */
+  /** Whether money is at stake. */
   declare charge: Charge;
-  /** {@inheritDoc evolink-sdk!ErrorFields.retry} */
+  /** How to repeat the call. Only on errors of a paid call. */
   declare retry?: RetryAdvice;
-  /** {@inheritDoc evolink-sdk!ErrorFields.retryable} */
+  /** The same call, unchanged, can succeed later with nobody doing anything. */
   declare retryable: boolean;
-  /** {@inheritDoc evolink-sdk!ErrorFields.request_id} */
+  /** The service's reference, for its support. */
   declare request_id?: string;
-  /** {@inheritDoc evolink-sdk!ErrorFields.client_request_id} */
+  /** The id under which a paid request can be repeated safely. */
   declare client_request_id?: string;
-  /** {@inheritDoc evolink-sdk!ErrorFields.task_id} */
+  /** The task, where one is known. */
   declare task_id?: string;
-  /** {@inheritDoc evolink-sdk!ErrorFields.batch_id} */
+  /** For a batch or one of its items: the `client_request_id` to call again with. */
   declare batch_id?: string;
-  /** {@inheritDoc evolink-sdk!ErrorFields.task_ids} */
+  /** From `watch`, every task that has not been yielded. From `runBatch`, every task bought. */
   declare task_ids?: string[];
-  /** {@inheritDoc evolink-sdk!ErrorFields.attempts} */
+  /** From the router: every model that was tried. */
   declare attempts?: RoutedAttempt[];
 
   constructor(message: string, { cause, ...fields }: ErrorInit) {
@@ -140,7 +140,7 @@ export class InvalidInputError extends EvoLinkError {
 export class QuoteError extends EvoLinkError {
   /** Tells the classes apart, in JSON too. */
   override name = "QuoteError";
-  /** {@inheritDoc evolink-sdk!ErrorFields.code} */
+  /** Stable and lower-case: branch on this, never on the message. */
   declare code: QuoteErrorCode;
   /** For `budget_exceeded`: the id of the budget that has too little left, and how it stands. */
   declare budget?: { id: string } & BudgetStatus;

@@ -86,6 +86,7 @@ test("a catalogue goes in by templates, and comes out under its own names and co
 });
 
 test.each([
+  ["fences", '```csv\nprompt,size\n"OPEN" on a neon sign,16:9\n```\n'],
   ["a quoted word", 'prompt,size\n"OPEN" on a neon sign,16:9\n'],
   [
     "a separator's line, and a time for a ratio",
@@ -129,6 +130,7 @@ test.each([
     /row 1, size: Is #N\/A.*row 2 of the sheet/,
   ],
   ["csv", Buffer.from("prompt\ncafé au lait\n", "latin1"), /UTF-8/],
+  ["csv", "prompt,seed\na,1\nTotal,1\n", /row of totals \(row 3/],
   ["xlsx", "prompt\na\n", /Save it again as \.xlsx/],
 ])(
   "a bad %s buys nothing, and the message names the cause",
