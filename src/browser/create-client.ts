@@ -19,7 +19,10 @@ export interface ClientOptions {
     | RequestInit["headers"]
     | (() => RequestInit["headers"] | Promise<RequestInit["headers"]>);
   /** Keeps a purchase's id across a reload. Default: `sessionStorage`. */
-  storage?: { getItem(key: string): string | null; setItem(key: string, value: string): void };
+  storage?: {
+    getItem: (key: string) => string | null;
+    setItem: (key: string, value: string) => void;
+  };
 }
 
 /** What every call throws. */
