@@ -158,3 +158,20 @@ test("version 1 of a batch's details opens", async () => {
     /,sheet_row,sku,name\n.*,2,CUP-1,cup\n/s,
   );
 });
+
+test("the folder that 0.2 wrote opens, and nothing in it is bought again", async () => {
+  const { cwd, read, write, run } = await inFolder();
+  cpSync(join(ROOT, "test/fixtures/stored/cli-v0.2"), join(cwd, ".evolink/sandbox"), {
+    recursive: true,
+  });
+  const submits = read(".evolink/sandbox/submits.jsonl");
+  const { orders } = await run("orders");
+  expect(orders.map(({ prompt }) => prompt).sort()).toEqual(["a cup", "a jug"]);
+  write("rows.csv", "prompt,size\na jug,1:1\n");
+  const batch = await run("batch z-image-turbo rows.csv --id many --max-cost 1");
+  expect(batch.items).toMatchObject([
+    { task_id: orders.find(({ prompt }) => prompt === "a jug").task_id },
+  ]);
+  await run("resume one");
+  expect(read(".evolink/sandbox/submits.jsonl")).toBe(submits);
+});

@@ -1,0 +1,214 @@
+// What each of the AI SDK's options becomes in the request that is paid for.
+import { EvoLink } from "evolink-sdk";
+import { createProvider } from "evolink-sdk/ai-sdk";
+import { expect, test } from "vitest";
+import { failure, KEY, png, virtualSetup } from "../support/setup.js";
+
+const link = (name, mediaType) => ({ type: "url", url: `https://example.com/${name}`, mediaType });
+const unsupported = (feature, more) => ({ type: "unsupported", feature, ...more });
+
+async function generate(kind, model, call, settings) {
+  const { evolink, sandbox } = virtualSetup(settings);
+  const answer = await createProvider(evolink)
+    [kind](model)
+    .doGenerate({ prompt: "a", n: 1, ...call })
+    .catch((error) => error);
+  return { answer, ledger: sandbox.ledger, sent: sandbox.ledger[0]?.input };
+}
+
+test("a model describes itself, and the provider has no text models", () => {
+  const provider = createProvider(new EvoLink({ apiKey: KEY }));
+  expect(provider.specificationVersion).toBe("v3");
+  expect(provider.imageModel("mj-v7, z-image-turbo")).toMatchObject({
+    specificationVersion: "v3",
+    provider: "evolink",
+    modelId: "mj-v7,z-image-turbo",
+  });
+  for (const modelType of ["languageModel", "embeddingModel"])
+    expect(() => provider[modelType]("a")).toThrow(
+      expect.objectContaining({ name: "AI_NoSuchModelError", modelId: "a", modelType }),
+    );
+});
+
+test("frames, references and settings reach a video model under its own names", async () => {
+  const frameImages = [
+    { frameType: "last_frame", image: link("last.png") },
+    { frameType: "first_frame", image: link("first.png") },
+  ];
+  const call = {
+    frameImages,
+    image: link("other.png"),
+    duration: 6,
+    generateAudio: true,
+    aspectRatio: "9:16",
+    resolution: "720x1280",
+    fps: 24,
+  };
+  const framed = await generate("video", "seedance-2.0-image-to-video", call);
+  expect(framed.sent).toEqual({
+    prompt: "a",
+    image_urls: [link("first.png").url, link("last.png").url],
+    duration: 6,
+    generate_audio: true,
+    aspect_ratio: "9:16",
+    quality: "720p",
+  });
+  expect(framed.answer.warnings).toEqual([unsupported("fps")]);
+
+  const inputReferences = [link("a.mp4"), link("b", "audio/wav"), link("c")];
+  const { sent } = await generate("video", "seedance-2.0-reference-to-video", {
+    inputReferences,
+    providerOptions: { evolink: { media_seconds: 5 } },
+  });
+  expect(sent).toEqual({
+    prompt: "a",
+    video_urls: [link("a.mp4").url],
+    audio_urls: [link("b").url],
+    image_urls: [link("c").url],
+  });
+});
+
+test.each([
+  ["1920x1080", "1080p", 0],
+  ["3840x2160", "4k", 0],
+  ["1080x1080", "1080p", 1],
+])("the resolution %s is sent as %s", async (resolution, quality, shapeWarnings) => {
+  const { sent, answer } = await generate("video", "kling-v3-text-to-video", { resolution });
+  expect(sent).toEqual({ prompt: "a", quality });
+  expect(answer.warnings.filter(({ message }) => message?.includes("aspectRatio"))).toHaveLength(
+    shapeWarnings,
+  );
+});
+
+test("an option that the model refuses is left out with the reason, and two options never share a parameter", async () => {
+  const refused = await generate("video", "kling-v3-text-to-video", { duration: 99, seed: 1 });
+  expect([refused.sent, refused.answer.warnings]).toEqual([
+    { prompt: "a" },
+    [unsupported("duration", { details: expect.stringContaining("15") }), unsupported("seed")],
+  ]);
+  const shared = await generate("image", "z-image-turbo", {
+    size: "1024x1024",
+    aspectRatio: "16:9",
+  });
+  expect([shared.sent, shared.answer.warnings]).toEqual([
+    { prompt: "a", size: "1024x1024" },
+    [unsupported("aspectRatio")],
+  ]);
+});
+
+test("each of n pictures has its own id and seed, a share of the cap, and its metadata", async () => {
+  const options = (max_cost_usd) => ({
+    n: 2,
+    seed: 7,
+    providerOptions: { evolink: { client_request_id: "a-set-of-pictures", max_cost_usd } },
+  });
+  const { answer, ledger } = await generate("image", "z-image-turbo", options(0.008));
+  expect(ledger.map(({ idempotency_key, input }) => `${idempotency_key} ${input.seed}`)).toEqual([
+    "a-set-of-pictures 7",
+    "a-set-of-pictures.n2 8",
+  ]);
+  expect(answer.response.modelId).toBe("z-image-turbo");
+  expect(answer.providerMetadata.evolink.images).toMatchObject(
+    ledger.map(({ task_id, amount, idempotency_key }) => ({
+      task_id,
+      cost: amount,
+      client_request_id: idempotency_key,
+      url: expect.stringContaining(task_id),
+    })),
+  );
+  expect(await generate("image", "z-image-turbo", options(0.007))).toMatchObject({
+    answer: { code: "cost_exceeds_cap", charge: "none" },
+    ledger: [],
+  });
+});
+
+test("a file comes as bytes or as base64, and one that the model cannot take buys nothing", async () => {
+  const files = [png(), btoa(String.fromCharCode(...png()))].map((data) => ({
+    type: "file",
+    data,
+    mediaType: "image/png",
+  }));
+  const { sent } = await generate("image", "gpt-image-2", { files, mask: link("mask.png") });
+  expect(sent).toEqual({
+    prompt: "a",
+    image_urls: [sent.image_urls[0], sent.image_urls[0]],
+    mask_url: link("mask.png").url,
+  });
+  expect(await generate("image", "z-image-turbo", { files })).toMatchObject({
+    answer: {
+      problems: [
+        { path: "prompt", message: "z-image-turbo cannot take it. It takes no reference_images." },
+      ],
+    },
+    ledger: [],
+  });
+});
+
+test("a list sends each model its own options, and auto takes only those that every model has", async () => {
+  const outcome = ({ model }) => (model === "mj-v7" ? "failed" : undefined);
+  const listed = await generate("image", ["mj-v7", "z-image-turbo"], { seed: 3 }, { outcome });
+  expect(listed.ledger.map(({ input }) => input)).toEqual([
+    { prompt: "a" },
+    { prompt: "a", seed: 3 },
+  ]);
+  expect(listed.answer).toMatchObject({ warnings: [], response: { modelId: "z-image-turbo" } });
+  const auto = await generate("image", "auto", { seed: 3, size: "1024x1024" });
+  expect([auto.sent, auto.answer.warnings]).toEqual([
+    { prompt: "a", seed: 3 },
+    [unsupported("size")],
+  ]);
+  const own = await generate("image", "auto", {
+    providerOptions: { evolink: { input: { seed: 3 } } },
+  });
+  expect(own).toMatchObject({
+    answer: { problems: [{ path: "providerOptions.evolink.input" }] },
+    ledger: [],
+  });
+});
+
+test("speech options reach the model", async () => {
+  const call = {
+    text: "hello",
+    voice: "ann",
+    outputFormat: "wav",
+    instructions: "softly",
+    speed: 1.5,
+    language: "en",
+  };
+  expect((await generate("speech", "qwen-audio-3.1-tts-flash", call)).sent).toMatchObject({
+    prompt: "hello",
+    voice: "ann",
+    format: "wav",
+    instruction: "softly",
+    speech_rate: 1.5,
+  });
+  expect(
+    (await generate("speech", "doubao-seed-audio-1-0", { text: "hello", voice: "ann" })).sent,
+  ).toEqual({ prompt: "hello", audio_references: ["ann"] });
+  expect(
+    (await generate("speech", "qwen3-tts-vd", { text: "hello", voice: "ann", language: "english" }))
+      .sent,
+  ).toEqual({ prompt: "hello", voice: "ann", language_type: "English" });
+});
+
+test("the idempotency-key header is the id, unless one is given", async () => {
+  const { evolink, sandbox } = virtualSetup();
+  const model = createProvider(evolink).image("z-image-turbo");
+  const call = {
+    prompt: "a",
+    n: 1,
+    headers: { "Idempotency-Key": "from-the-ai-sdk-header", other: undefined },
+  };
+  await model.doGenerate(call);
+  await model.doGenerate({
+    ...call,
+    providerOptions: { evolink: { client_request_id: "from-the-caller-itself" } },
+  });
+  expect(sandbox.ledger.map(({ idempotency_key }) => idempotency_key)).toEqual([
+    "from-the-ai-sdk-header",
+    "from-the-caller-itself",
+  ]);
+  expect((await failure(model.doGenerate({ ...call, n: 101 }))).problems).toMatchObject([
+    { path: "n" },
+  ]);
+});
