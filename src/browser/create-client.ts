@@ -20,7 +20,9 @@ export interface ClientOptions {
     | (() => RequestInit["headers"] | Promise<RequestInit["headers"]>);
   /** Keeps a purchase's id across a reload. Default: `sessionStorage`. */
   storage?: {
+    /** The text under a key, or `null`. */
     getItem: (key: string) => string | null;
+    /** Keeps text under a key. */
     setItem: (key: string, value: string) => void;
   };
 }
