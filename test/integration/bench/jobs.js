@@ -5,7 +5,7 @@ import { createJobs } from "../../../dist/jobs.js";
 import { sqlJournal } from "../../../dist/sql.js";
 import { createSandbox } from "../../../dist/testing.js";
 import { startPostgres } from "../postgres.js";
-import { median } from "./peers.js";
+import { mediansInTurn } from "./own.js";
 
 /** Copies the ended job, and its tags, under older positions. The triggers are off meanwhile, for speed. */
 const ADD_ENDED = `
@@ -57,8 +57,10 @@ export async function queries() {
   return `${counts[0]} to start it and ${counts[1]} in the sync that ends it; an idle sync makes ${counts[2]}`;
 }
 
-export async function syncing() {
-  const { pool, sandbox, jobs, start, stop } = await open();
+/** A server of its own with 10,000 running jobs. */
+async function withRunning(hasEnded) {
+  const opened = await open();
+  const { pool, jobs, start } = opened;
   await start("ended");
   await jobs.sync();
   let started = 0;
@@ -66,27 +68,27 @@ export async function syncing() {
     while (started < 10_000) await start(`job-${started++}`);
   };
   await Promise.all(Array.from({ length: 8 }, startMore));
-  const measure = async () => {
-    const [{ count }] = (await pool.query("SELECT count(*) FROM evolink_orders")).rows;
-    const [times, before] = [[], sandbox.requests.length];
-    let checked = 0;
-    for (let run = 0; run < 3; run++) {
-      const from = performance.now();
-      ({ checked } = await jobs.sync());
-      times.push(performance.now() - from);
-    }
-    return {
-      rows: Number(count),
-      checked,
-      requests: Math.round((sandbox.requests.length - before) / 3),
-      ms: Math.round(median(times)),
-    };
-  };
-  await pool.query("ANALYZE");
-  const rows = [await measure()];
-  await pool.query(ADD_ENDED);
+  if (hasEnded) await pool.query(ADD_ENDED);
+  await pool.query("VACUUM ANALYZE");
   await pool.query("CHECKPOINT");
-  rows.push(await measure());
-  await stop();
+  return opened;
+}
+
+export async function syncing() {
+  const servers = [await withRunning(false), await withRunning(true)];
+  const rows = servers.map(() => ({}));
+  const syncOn =
+    ({ jobs, sandbox }, index) =>
+    async () => {
+      const before = sandbox.requests.length;
+      const { checked } = await jobs.sync();
+      rows[index] = { checked, requests: sandbox.requests.length - before };
+    };
+  const times = await mediansInTurn(7, servers.map(syncOn));
+  for (const [index, { pool, stop }] of servers.entries()) {
+    const [{ count }] = (await pool.query("SELECT count(*) FROM evolink_orders")).rows;
+    rows[index] = { rows: Number(count), ...rows[index], ms: Math.round(times[index]) };
+    await stop();
+  }
   return rows;
 }
