@@ -8,23 +8,24 @@ import type { OrderJournal } from "../ledger/order-store.js";
 import { FileOrderStore } from "./file-order-store.js";
 import { onCode, toPath, writeDurably, writeIfAbsent } from "./write-whole.js";
 
-/**
- * A journal in a folder, one file to an entry. Writes are atomic and flushed, and several processes may share it.
- * The folder is made when first needed. Entries hold prompts, so only their owner can read them.
- */
+/** With `orders`, it also keeps orders, budgets and jobs. It suits up to about 10,000 orders. */
+export function fileJournal(directory: string | URL, options: { orders: true }): OrderJournal;
+/** Unless `orders` is true, it keeps only the journal's entries. */
 export function fileJournal(
   directory: string | URL,
   options?: { orders?: false },
 ): Required<Journal>;
-/** With `orders`, it also keeps orders, budgets and jobs. It suits up to about 10,000 orders. */
-export function fileJournal(directory: string | URL, options: { orders: true }): OrderJournal;
-export function fileJournal(
-  directory: string | URL,
-  options: { orders?: boolean } = {},
-): Required<Journal> {
+/**
+ * A journal in a folder, one file to an entry. Writes are atomic and flushed, and several processes may share it.
+ * The folder is made when first needed. Entries hold prompts, so only their owner can read them.
+ */
+export function fileJournal(directory: string | URL): Required<Journal>;
+export function fileJournal(directory: string | URL, options: unknown = {}): Required<Journal> {
+  // `folders.map(fileJournal)` passes an index. That call needs the last signature above, too.
+  const given = typeof options === "number" ? {} : options;
   const { orders } = parseArguments(
     z.strictObject({ orders: z.optional(z.boolean()) }),
-    options,
+    given,
     "options",
   );
   const folder = resolve(toPath(directory));

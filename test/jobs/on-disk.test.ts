@@ -56,3 +56,10 @@ test("what version 1 wrote, a snapshot and the writes after it, still opens", as
     spent: { uc: "2600" },
   });
 });
+
+test("fileJournal can be given to map, and still refuses other options", async () => {
+  const [journal] = [temporaryFolder()].map(fileJournal);
+  await journal.set("a", "b");
+  expect([await journal.get("a"), journal.orderStore]).toEqual(["b", undefined]);
+  expect(() => fileJournal(temporaryFolder(), true)).toThrow("options");
+});
