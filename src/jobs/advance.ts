@@ -25,6 +25,7 @@ export async function advance(worker: JobWorker): Promise<void> {
 async function takeStep(worker: JobWorker): Promise<boolean> {
   const { job, call } = worker;
   if (isEnded(job)) return finish(worker).then(() => false);
+  worker.step = job.step;
   const entry = await new Ledger(call).open(orderIdOf(job));
   const accepted = job.accepted ?? entry.history.accepted;
   if (accepted) return follow(worker, entry, accepted);

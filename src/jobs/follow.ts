@@ -11,7 +11,6 @@ import type { Task } from "../service/task.js";
 import { hasEnded } from "../service/task.js";
 import { TaskFailedError } from "../tasks/task-errors.js";
 import type { JobRecord } from "./record.js";
-import { isEnded } from "./record.js";
 import { withAcceptance } from "./send.js";
 import { afterError, type JobWorker, PAUSE_MS, toJobError } from "./worker.js";
 /** The step of a job whose request has a task. True if there may be more to do at once. */
@@ -20,10 +19,8 @@ export async function follow(
   entry: Entry,
   accepted: Acceptance,
 ): Promise<boolean> {
-  const { step } = worker.job;
-  if (!worker.job.accepted)
-    await worker.updateStep((job) => (job.accepted ? undefined : withAcceptance(worker, accepted)));
-  if (isEnded(worker.job) || worker.job.step !== step) return true;
+  await worker.updateUnsent(() => withAcceptance(worker, accepted));
+  if (worker.isBehind()) return true;
   // The job may be the only record of its task.
   if (!entry.order?.task_id) await entry.accept(accepted);
   if (!entry.order?.task_id) throw new Error(entry.warnings.join(" "));

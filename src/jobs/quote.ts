@@ -29,7 +29,7 @@ export async function quoteJob(
   client: EvoLink,
   call: ClientCall,
   wanted: Wanted,
-  needsTotal = false,
+  needsTotal: boolean,
 ): Promise<Quoted[]> {
   const { id: _id, identity: _identity, metadata: _metadata, routed, model, ...terms } = wanted;
   const budgets = [...call.budgets, ...(terms.budgets ?? [])];

@@ -113,10 +113,10 @@ export function withTags<R extends JobRecord>(job: R): R {
   for (const entry of Object.entries(job.metadata)) tags.push(["job metadata", ...entry]);
   if (job.accepted) tags.push(["job task", job.accepted.task_id]);
   if (job.sale) tags.push(["job user", job.sale.user]);
-  return { ...job, tags: work || job.content ? tags : tags.filter((tag) => tag !== PRUNABLE_JOB) };
+  return { ...job, tags };
 }
 
-export function workOf(job: JobRecord): Work | undefined {
+function workOf(job: JobRecord): Work | undefined {
   if (!isEnded(job)) return job.accepted ? "follow" : "send";
   return job.needs.end || job.needs.store || job.needs.bill ? "finish" : undefined;
 }

@@ -8,7 +8,7 @@ import { withVerdict } from "../purchase/verdict.js";
 import { submitOne } from "../tasks/submit.js";
 import { runHook } from "./hooks.js";
 import type { JobRecord } from "./record.js";
-import { isEnded, orderIdOf, workOf } from "./record.js";
+import { orderIdOf } from "./record.js";
 import { afterError, type JobWorker, PAUSE_MS, toJobError } from "./worker.js";
 
 /** How long a job may wait for a task. */
@@ -28,7 +28,7 @@ export async function sendStep(worker: JobWorker, entry: Entry): Promise<boolean
     if (!(await mayResend(worker, entry))) return false;
   } else if (job.state === "needs_review") {
     // A person has found that it made no task.
-    await worker.updateStep(() => ({
+    await worker.updateUnsent(() => ({
       state: "queued",
       error: undefined,
       queued_at: worker.now,
@@ -47,13 +47,12 @@ export async function sendStep(worker: JobWorker, entry: Entry): Promise<boolean
     return false;
   }
   if (!(await worker.takeTurn())) return false;
-  if (worker.job.step !== job.step || workOf(worker.job) !== "send" || worker.job.closing)
-    return true;
+  if (worker.isBehind() || worker.job.accepted || worker.job.closing) return true;
   if (worker.job.needs.start && hooks.onStart) {
     const refusal = await runHook(call, "onStart", hooks.onStart, job);
     if (refusal) return closeWith(worker, "failed", refusal);
-    await worker.updateStep(({ needs }) => ({ needs: { ...needs, start: false } }));
-    if (isEnded(worker.job) || worker.job.step !== job.step) return true;
+    await worker.updateUnsent(({ needs }) => ({ needs: { ...needs, start: false } }));
+    if (worker.isBehind()) return true;
   }
   return submit(worker, entry.history.next);
 }
@@ -73,7 +72,7 @@ async function submit(worker: JobWorker, attempt: number): Promise<boolean> {
   const beforeAttempt = async ({ history }: Entry): Promise<void> => {
     const isMine =
       history.next === attempt &&
-      (await worker.updateStep(({ closing, state }) =>
+      (await worker.updateUnsent(({ closing, state }) =>
         closing || state === "needs_review" ? undefined : { state: "running" },
       ));
     if (!isMine)
@@ -91,7 +90,7 @@ async function submit(worker: JobWorker, attempt: number): Promise<boolean> {
   const sent = await submitOne(call, request, plan).catch(toEvoLinkError);
   if (sent instanceof EvoLinkError) return afterFailure(worker, sent);
   const { accepted } = sent.entry.history;
-  await persist(call, () => worker.updateStep(() => withAcceptance(worker, accepted)));
+  await persist(call, () => worker.updateUnsent(() => withAcceptance(worker, accepted)));
   return false;
 }
 
@@ -112,7 +111,7 @@ async function afterFailure(worker: JobWorker, error: EvoLinkError): Promise<boo
   const mayPass = error.retryable || isRateLimit(error) || error.code === "aborted";
   if (!mayPass || error.code === "budget_exceeded")
     return closeWith(worker, afterError(worker.job, error), error);
-  await worker.updateStep(({ state }) => (state === "running" ? { state: "queued" } : undefined));
+  await worker.updateUnsent(({ state }) => (state === "running" ? { state: "queued" } : undefined));
   throw error;
 }
 
@@ -135,14 +134,14 @@ async function mayResend(worker: JobWorker, entry: Entry): Promise<boolean> {
   const isDue =
     worker.now >= last.started_at + RESENDS.firstPauseMs * RESENDS.growth ** (posts - 1);
   if (!isDue)
-    await worker.updateStep(({ state }) => (state === "queued" ? { state: "running" } : undefined));
+    await worker.updateUnsent(({ state }) =>
+      state === "queued" ? { state: "running" } : undefined,
+    );
   return isDue;
 }
 
 async function needReview(worker: JobWorker, error: EvoLinkError): Promise<false> {
-  await worker.updateStep(({ accepted }) =>
-    accepted ? undefined : { state: "needs_review", error: toJobError(error) },
-  );
+  await worker.updateUnsent(() => ({ state: "needs_review", error: toJobError(error) }));
   return false;
 }
 
@@ -151,7 +150,7 @@ async function closeWith(
   to: "failed" | "next",
   error: EvoLinkError,
 ): Promise<true> {
-  await worker.updateStep(({ closing }) =>
+  await worker.updateUnsent(({ closing }) =>
     closing ? undefined : { closing: { to, error: toJobError(error) } },
   );
   return true;

@@ -11,6 +11,8 @@ import { isEnded, jobTable, withTags } from "./record.js";
 /** The pause between turns, which doubles after trouble. */
 export const PAUSE_MS = { first: 2000, longest: 60_000 };
 
+type Changer = (job: JobRecord) => Partial<JobRecord> | undefined;
+
 /** One call's work on one job. Any number of workers may hold the same job. */
 export class JobWorker {
   /** What could not be done this time. */
@@ -19,6 +21,8 @@ export class JobWorker {
   hasTurn = false;
   /** The service has called back, so the task is read by itself. */
   isCalledBack = false;
+  /** The request that it is acting on. Any write may show that a rival has taken the job further. */
+  step: number;
 
   constructor(
     readonly call: ClientCall,
@@ -27,7 +31,9 @@ export class JobWorker {
     public job: KeptJob,
     /** The tasks that a sync has read. With them, nothing more is read from the service. */
     readonly seen?: ReadonlyMap<string, Task>,
-  ) {}
+  ) {
+    this.step = job.step;
+  }
 
   get now(): number {
     return this.call.clock.now();
@@ -39,7 +45,7 @@ export class JobWorker {
   }
 
   /** Changes the job as it is now stored. False if `change` gives nothing. */
-  async update(change: (job: JobRecord) => Partial<JobRecord> | undefined): Promise<boolean> {
+  async update(change: Changer): Promise<boolean> {
     const { record, result } = await jobTable(this.call).update(
       this.job.id,
       this.job,
@@ -53,9 +59,18 @@ export class JobWorker {
   }
 
   /** As `update`, unless the job has ended or gone on to another request meanwhile. */
-  updateStep(change: (job: JobRecord) => Partial<JobRecord> | undefined): Promise<boolean> {
-    const { step } = this.job;
-    return this.update((job) => (isEnded(job) || job.step !== step ? undefined : change(job)));
+  updateStep(change: Changer): Promise<boolean> {
+    return this.update((job) => (this.isBehind(job) ? undefined : change(job)));
+  }
+
+  /** As `updateStep`, unless the request has got a task meanwhile. */
+  updateUnsent(change: Changer): Promise<boolean> {
+    return this.updateStep((job) => (job.accepted ? undefined : change(job)));
+  }
+
+  /** Whether the job has ended, or gone on to another request. */
+  isBehind(job: JobRecord = this.job): boolean {
+    return isEnded(job) || job.step !== this.step;
   }
 
   /** Takes the next turn if it is due. Other workers then pause, so that all together keep one pace. */

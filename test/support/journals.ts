@@ -21,3 +21,32 @@ export function bucket() {
   const store = ({ key }) => keys.push(key) && `https://bucket.invalid/${key}`;
   return { keys, store };
 }
+
+/**
+ * Runs `play` once for each call that it makes to a journal from `meet`, with `interrupt(run)` in
+ * place of that call. It gives what `play` gave, in order, with neighbours that are alike merged.
+ */
+export async function atEachStep(play) {
+  const outcomes = [];
+  // The last run is the one that ends before its step comes.
+  for (let step = 0, steps = 0; step <= steps; step++) {
+    steps = 0;
+    const meet = (journal, interrupt) =>
+      wrapJournal((_name, run) => (steps++ === step ? interrupt(run) : run()), journal);
+    const outcome = await play(meet);
+    if (outcome !== outcomes.at(-1)) outcomes.push(outcome);
+  }
+  return outcomes;
+}
+
+/** A journal, and `during(work)`, which gives the names of the calls that `work` has made to it. */
+export function watchedJournal() {
+  const names = [];
+  const journal = wrapJournal((name, run) => names.push(name) && run());
+  const during = async (work) => {
+    names.length = 0;
+    await work();
+    return names.join(" ");
+  };
+  return { journal, during };
+}

@@ -87,3 +87,16 @@ export function onFakeClock(run) {
 }
 
 export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Settings for a sandbox whose time moves only when it is told to. */
+export const STILL = { now: () => Date.UTC(2026, 10, 1) };
+
+/** A fetch on which every ended task gains these members. */
+export const withMembers =
+  (sandbox, members) =>
+  async (...args) =>
+    Response.json(
+      JSON.parse(await (await sandbox.fetch(...args)).text(), (_name, value) =>
+        /^(failed|completed)$/.test(value?.status) ? { ...value, ...members } : value,
+      ),
+    );
