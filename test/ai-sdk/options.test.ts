@@ -2,6 +2,7 @@
 import { EvoLink } from "evolink-sdk";
 import { createProvider } from "evolink-sdk/ai-sdk";
 import { expect, test } from "vitest";
+import { component, document, row } from "../support/rules.js";
 import { failure, KEY, png, virtualSetup } from "../support/setup.js";
 
 const link = (name, mediaType) => ({ type: "url", url: `https://example.com/${name}`, mediaType });
@@ -211,4 +212,77 @@ test("the idempotency-key header is the id, unless one is given", async () => {
   expect((await failure(model.doGenerate({ ...call, n: 101 }))).problems).toMatchObject([
     { path: "n" },
   ]);
+});
+
+test.each([
+  [
+    "video",
+    "kling-v3-text-to-video",
+    { aspectRatio: "1:1", resolution: "1280x720", generateAudio: true, seed: 1 },
+  ],
+  [
+    "speech",
+    "qwen-audio-3.1-tts-flash",
+    { voice: "ann", outputFormat: "wav", instructions: "softly", speed: 1, language: "en" },
+  ],
+])("each %s option that a model lacks is named as the AI SDK names it", async (kind, id, call) => {
+  const type = kind === "video" ? "video" : "audio";
+  const params = { prompt: { type: "string" } };
+  const references = [{ id, kind: type, path: `/v1/${type}s/generations`, params }];
+  const { evolink, sandbox } = virtualSetup({}, { references });
+  const model = createProvider(evolink)[kind](id);
+  const { warnings } = await model.doGenerate({ prompt: "a", text: "a", n: 1, ...call });
+  expect([warnings, sandbox.ledger[0].input]).toEqual([
+    Object.keys(call).map((feature) => unsupported(feature)),
+    { prompt: "a" },
+  ]);
+});
+
+test.each([
+  [{ resolution: "2560x1440" }, { quality: "2k" }],
+  [{ resolution: "720p" }, { quality: "720p" }],
+  [
+    { frameImages: [{ frameType: "first_frame", image: link("a.png") }] },
+    { image_start: link("a.png").url },
+  ],
+])("%j is sent as %j, with no warning", async (call, expected) => {
+  const id = "a-new-model";
+  const params = {
+    prompt: { type: "string", means: ["prompt"] },
+    quality: { type: "string", means: ["resolution"] },
+    image_start: { type: "string", reference: "image", means: ["first_frame"] },
+  };
+  const path = "/v1/videos/generations";
+  const references = [{ id, kind: "video", path, operations: ["text-to-video"], params }];
+  const rules = document(row(id, "video", [], [component("video", 1000, 1)]));
+  const { evolink, sandbox } = virtualSetup({ rules }, { references });
+  const { warnings } = await createProvider(evolink)
+    .video(id)
+    .doStart({ prompt: "a", n: 1, ...call });
+  expect([sandbox.ledger[0].input, warnings]).toEqual([{ prompt: "a", ...expected }, []]);
+});
+
+test("a model that is named is not held to the router's rules, and its options are checked with its files", async () => {
+  const image = link("a.png");
+  const sora = await generate("video", "sora-2-preview", { image });
+  expect(sora.sent).toEqual({ prompt: "a", image_urls: [image.url] });
+  const veo = await generate("video", "veo-3.1-generate-preview", {
+    inputReferences: [image],
+    duration: 4,
+  });
+  expect(veo.sent).toMatchObject({ generation_type: "REFERENCE", image_urls: [image.url] });
+});
+
+test("a model that has no reference takes a prompt, and no file", async () => {
+  const { answer } = await generate("image", "a-new-model", { files: [link("a.png")] });
+  expect(answer.message).toContain("a-new-model cannot take it. It has no reference.");
+});
+
+test("a reference with no type is a picture, whatever its link holds", async () => {
+  const inputReferences = [
+    { type: "file", data: png() },
+    { type: "url", url: "https://example.com/a", mediaType: "image/x-video-still" },
+  ];
+  const { sent } = await generate("video", "seedance-2.0-reference-to-video", { inputReferences });
+  expect(sent).toEqual({ prompt: "a", image_urls: [expect.any(String), inputReferences[1].url] });
 });

@@ -1,18 +1,10 @@
 // The ledger when its database, or a store, fails.
 import { memoryJournal } from "evolink-sdk";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { bucket, down, never, wrapJournal } from "../support/journals.js";
+import { BUDGET, ledgerSetup as setup, standing } from "../support/ledger.js";
 import { fits, order } from "../support/order-contract.js";
-import { batchOf, failure, HOUR, IMAGE, virtualSetup } from "../support/setup.js";
-
-const BUDGET = fits(100);
-const setup = (settings, options) =>
-  virtualSetup(settings, {
-    journal: memoryJournal(),
-    budgets: [BUDGET],
-    maxRetries: 0,
-    ...options,
-  });
+import { batchOf, failure, HOUR, IMAGE, STILL } from "../support/setup.js";
 
 /** Moves the clock on while a call waits for something that never answers. */
 async function whileTimePasses(sandbox, work) {
@@ -60,7 +52,7 @@ test.each([
 
 test("a dear request and a cheap one under one id end in a refusal, and do not spin", async () => {
   const journal = memoryJournal();
-  const { client } = setup({}, { journal, budgets: [] });
+  const { sandbox, client } = setup({}, { journal, budgets: [] });
   const stalling = wrapJournal((name, run) => (name === "setIfAbsent" ? never() : run()), journal);
   const stop = new AbortController();
   const video = {
@@ -71,7 +63,7 @@ test("a dear request and a cheap one under one id end in a refusal, and do not s
   const first = failure(
     client({ journal: stalling }).tasks.submit(order("a", video), { signal: stop.signal }),
   );
-  await expect.poll(async () => (await client().orders.list()).orders).toHaveLength(1);
+  await vi.waitUntil(async () => (await client().orders.list()).orders.length === 1);
   const error = await failure(
     client().tasks.submit(order("a", { budgets: [{ id: "picture", limit_usd: 0.1 }] })),
   );
@@ -81,6 +73,7 @@ test("a dear request and a cheap one under one id end in a refusal, and do not s
     budget: { id: "picture" },
   });
   stop.abort();
+  sandbox.advance(1000);
   await first;
 });
 
@@ -120,6 +113,7 @@ test("a query that never returns has a time limit", async () => {
   for (const call of [() => evolink.tasks.run(order("a")), () => evolink.orders.get("a")])
     expect(await whileTimePasses(sandbox, failure(call()))).toMatchObject({
       code: "journal_unavailable",
+      message: expect.stringContaining("could not be read: it did not answer within 30 s"),
     });
   expect(sandbox.ledger).toEqual([]);
 });
@@ -174,4 +168,89 @@ test("a passing failure of the price rules, under a budget, is retryable and has
     charge: "none",
     cause: { status: 503 },
   });
+});
+
+const isAcceptance = (name, key) => name === "setIfAbsent" && key.endsWith("accepted");
+
+test.each([
+  ["its record", isAcceptance, ["was accepted but not recorded"]],
+  ["its order", (name) => name === "put", ["was not updated"]],
+  ["either", (name) => name !== "get", ["was accepted but not recorded", "was not updated"]],
+])(
+  "a task whose client could not write %s is settled when it reads it",
+  async (_what, fails, words) => {
+    let isDown = true;
+    const journal = wrapJournal((name, run, key) =>
+      isDown && sandbox.ledger.length > 0 && fails(name, key) ? down() : run(),
+    );
+    const { evolink, sandbox } = setup({}, { journal });
+    const { task_id, warnings } = await evolink.tasks.submit(order("a"));
+    expect(warnings).toEqual(words.map((one) => expect.stringContaining(one)));
+    isDown = false;
+    await evolink.tasks.get(task_id);
+    expect(await standing(evolink)).toEqual({ held: 0, spent: 2600 });
+  },
+);
+
+test("a write that stalls is tried twice, and one that can never succeed once", async () => {
+  const triesOf = async (write) => {
+    let tries = 0;
+    const journal = wrapJournal((name, run, key) =>
+      isAcceptance(name, key) && ++tries ? write(sandbox) : run(),
+    );
+    const { evolink, sandbox } = setup(STILL, { journal });
+    await evolink.tasks.submit(order("a"));
+    return tries;
+  };
+  const stall = (sandbox) => sandbox.advance(30_000) ?? never();
+  const refuse = () => setup().evolink.orders.get("");
+  expect([await triesOf(stall), await triesOf(refuse), await triesOf(down)]).toEqual([2, 1, 6]);
+});
+
+test("a task that only its order has still counts at its own price under a batch's cap", async () => {
+  const journal = memoryJournal();
+  const { sandbox, client } = setup({ priceFactor: 2 }, { journal });
+  const failing = wrapJournal(
+    (name, run, key) => (isAcceptance(name, key) ? down() : run()),
+    journal,
+  );
+  sandbox.inject("submit", undefined, "key_expired");
+  await client({ journal: failing }).tasks.submitBatch(batchOf(2), { concurrency: 1 });
+  sandbox.settings.priceFactor = 1;
+  const capped = client().tasks.submitBatch(batchOf(2, { max_cost_usd: fits(2).limit_usd }));
+  expect(await failure(capped)).toMatchObject({ code: "cost_exceeds_cap" });
+});
+
+test("one that was bought with no price is found again too", async () => {
+  const journal = memoryJournal();
+  const { client } = setup({}, { journal, budgets: [] });
+  const failing = wrapJournal(
+    (name, run, key) => (isAcceptance(name, key) ? down() : run()),
+    journal,
+  );
+  const request = order("a", { skip_estimate: true });
+  const { task_id } = await client({ journal: failing }).tasks.submit(request);
+  for (const _repeat of [1, 2])
+    expect((await client().tasks.submit(request)).task_id).toBe(task_id);
+});
+
+test("a rival that is for ever sending is waited for 15 minutes, and nothing is sent", async () => {
+  const journal = memoryJournal();
+  const { sandbox, evolink, client, clock, sent } = setup(STILL, { journal });
+  sandbox.inject("submit", "drop_before");
+  await failure(evolink.tasks.submit(order("a")));
+  const beating = wrapJournal((name, run, key) => {
+    if (name !== "get" || !key.includes("heartbeat")) return run();
+    sandbox.advance(5000);
+    return JSON.stringify({ version: 1, at: clock.now(), ended: false });
+  }, journal);
+  expect(await failure(client({ journal: beating }).tasks.submit(order("a")))).toMatchObject({
+    code: "timeout",
+    charge: "possible",
+    message: "Another worker has been sending this request for 15 minutes.",
+    next_step: "Repeat the call later.",
+  });
+  expect([Math.floor((clock.now() - STILL.now()) / 60_000), sent("submit").length]).toEqual([
+    15, 1,
+  ]);
 });

@@ -1,33 +1,12 @@
 // What `orders.sync` settles, and in which order.
-import { memoryJournal } from "evolink-sdk";
 import { createRouter } from "evolink-sdk/router";
 import { expect, test } from "vitest";
 import { bucket, never, wrapJournal } from "../support/journals.js";
+import { ledgerSetup as setup, standing } from "../support/ledger.js";
 import { fits, order } from "../support/order-contract.js";
-import { batchOf, collect, failure, HOUR, IMAGE, virtualSetup } from "../support/setup.js";
+import { batchOf, collect, failure, HOUR, IMAGE, withMembers } from "../support/setup.js";
 
-const BUDGET = fits(9000);
 const ALL = { startWindowMs: Number.POSITIVE_INFINITY };
-const setup = (settings, options) =>
-  virtualSetup(settings, {
-    journal: memoryJournal(),
-    budgets: [BUDGET],
-    maxRetries: 0,
-    ...options,
-  });
-const standing = async ({ budgets }) => {
-  const { held, spent } = await budgets.status(BUDGET);
-  return { held: Number(held.uc), spent: Number(spent.uc) };
-};
-/** A fetch on which every ended task gains these members. */
-const withMembers =
-  (sandbox, members) =>
-  async (...args) =>
-    Response.json(
-      JSON.parse(await (await sandbox.fetch(...args)).text(), (_name, value) =>
-        /^(failed|completed)$/.test(value?.status) ? { ...value, ...members } : value,
-      ),
-    );
 
 test("under a rate limit every order gets its turn, and a 429 ends the run", async () => {
   const taskSeconds = ({ input }) => (Number(input.prompt.slice(5)) < 500 ? 1 : 1e6);

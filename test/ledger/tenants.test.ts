@@ -1,8 +1,11 @@
 import { memoryJournal } from "evolink-sdk";
 import { expect, test } from "vitest";
-import { wrapJournal } from "../support/journals.js";
+import { bucket, wrapJournal } from "../support/journals.js";
 import { fits, order } from "../support/order-contract.js";
 import { failure, virtualSetup } from "../support/setup.js";
+
+const tenantsOf = (evolink) =>
+  ["sk-ann-0123456789", "sk-bob-0123456789"].map((apiKey) => evolink.withOptions({ apiKey }));
 
 /** As 0.2 wrote them: the orders do not say whose they are. */
 const withoutAccounts = () => {
@@ -21,9 +24,7 @@ test.each([memoryJournal, withoutAccounts])(
   "tenants with only a key see their own orders alone",
   async (open) => {
     const { sandbox, evolink } = virtualSetup({}, { journal: open() });
-    const [ann, bob] = ["sk-ann-0123456789", "sk-bob-0123456789"].map((apiKey) =>
-      evolink.withOptions({ apiKey }),
-    );
+    const [ann, bob] = tenantsOf(evolink);
     const { id } = await ann.tasks.run(order("a"));
     await bob.tasks.submit(order("b"));
     sandbox.advance(120_000);
@@ -61,4 +62,28 @@ test("a tenant's budgets are added to the client's", async () => {
     code: "budget_exceeded",
     budget: { id: "all" },
   });
+});
+
+test("a tenant that reads another's task neither settles nor stores it, and learns nothing from an error", async () => {
+  const { keys, store } = bucket();
+  const { evolink } = virtualSetup({}, { journal: memoryJournal(), store });
+  const [ann, bob] = tenantsOf(evolink);
+  const { task_id } = await ann.tasks.submit(order("a"));
+  await bob.tasks.get(task_id);
+  expect([keys, (await ann.orders.list()).orders[0].state]).toEqual([[], "running"]);
+  const error = await failure(bob.tasks.submit(order("a", { max_cost_usd: "much" })));
+  expect([error.charge, error.task_id]).toEqual(["possible", undefined]);
+});
+
+test("a retired id is still its sender's, and one that nobody has sent under is anyone's", async () => {
+  const { sandbox, evolink } = virtualSetup({}, { journal: memoryJournal() });
+  const [ann, bob] = tenantsOf(evolink);
+  sandbox.inject("submit", "key_expired");
+  await failure(ann.tasks.submit(order("a")));
+  for (const id of "ab") await ann.tasks.resolve(id, { retire: true });
+  expect([await ann.orders.get("a"), await bob.orders.get("a")]).toMatchObject([
+    { state: "refused" },
+    null,
+  ]);
+  expect((await failure(bob.tasks.submit(order("b")))).code).toBe("id_retired");
 });

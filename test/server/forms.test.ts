@@ -160,6 +160,9 @@ test("what the model refuses is told by field, in words that give nothing away",
   expect(await problemsOf({ sounds: [wav(1), new Blob([png()])] })).toEqual([
     { field: "sounds", message: "Must be audio, not image." },
   ]);
+  expect(await problemsOf({ sounds: [wav(1), await mp4(2)] })).toEqual([
+    { field: "sounds", message: "Takes audio, but the file is video/mp4." },
+  ]);
   expect(await problemsOf({ sounds: [wav(1), wav(2)] })).toEqual([]);
 });
 
@@ -242,6 +245,21 @@ describe("a routed offer", () => {
       fields: ["prompt", "first_frame", "duration"],
     }).as("ann");
     expect(await api.price("clip", { duration: 5 })).toEqual({ price: 118, problems: [] });
+  });
+
+  test("is priced before its required list of files is filled in, and not at a partial price", async () => {
+    const priceOf = (model, fields, input) =>
+      open({ type: "image", models: [model], fields })
+        .as("ann")
+        .price("clip", input);
+    expect(await priceOf("qwen-image-edit", ["prompt", "reference_images"], {})).toEqual({
+      price: expect.any(Number),
+      problems: [],
+    });
+    expect(await priceOf("gemini-3-pro-image-preview", ["prompt"], { prompt: "a" })).toEqual({
+      price: null,
+      problems: [{ field: "input", message: "These settings have no price." }],
+    });
   });
 
   test.each([

@@ -1,4 +1,5 @@
 // The handler's answers on the wire, and how long a user's files last.
+import { hash } from "node:crypto";
 import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
 import { down, wrapJournal } from "../support/journals.js";
@@ -321,4 +322,66 @@ describe("files", () => {
     });
     expect((await problemsWith(api, file_id))[0].message).toBe("Must be image, not video.");
   });
+});
+
+test.each([
+  [{ outcome: () => "failed" }, {}, "task_failed", "It could not be made. Try again."],
+  [
+    { outcome: () => "content_failure" },
+    {},
+    "content_policy_violation",
+    "The content was not allowed. Change the text or the files.",
+  ],
+  [
+    {},
+    { budgets: () => [{ id: "ann", limit_usd: 0 }] },
+    "limit_reached",
+    "You have reached a spending limit. Try again later.",
+  ],
+])("a failed job tells its user what to do (case %#)", async (settings, options, code, message) => {
+  const api = shopSetup(settings, options).as("ann");
+  await api.start("search", { prompt: "a" }, { id: "first" });
+  expect((await api.get("first")).error).toEqual({ code, message });
+});
+
+test("a pruned job is shown empty, its result can no longer be used, and one without a price has its offer", async () => {
+  const { as, evolink, syncEvery } = shopSetup({}, { price: undefined });
+  const api = as("ann");
+  await api.start("picture", CUP.input, { id: "first" });
+  await syncEvery(HOUR);
+  await evolink.orders.prune({ before: "1m" });
+  const { offer, input, results, price } = await api.get("first");
+  expect({ offer, input, results, price }).toEqual({
+    offer: "picture",
+    input: {},
+    results: [],
+    price: null,
+  });
+  expect((await api.price("clip", { image_start: "result:0:first" })).problems).toEqual(NO_FILE);
+});
+
+test("a job's id follows from its user for good, and one that the app started under such an id is nobody's", async () => {
+  const { as, jobs } = shopSetup();
+  const api = as("ann");
+  await api.start("picture", CUP.input, { id: "first" });
+  const [{ id }] = (await jobs.list()).jobs;
+  expect(id).toBe(`${hash("sha256", '"ann"').slice(0, 32)}:first`);
+  await jobs.start({ id: id.replace("first", "own"), model: "z-image-turbo", input: CUP.input });
+  expect(await api.get("own")).toBeNull();
+  expect((await api.price("clip", { image_start: "result:0:own" })).problems).toEqual(NO_FILE);
+});
+
+test("a refusal names the header that is missing, and every field at fault", async () => {
+  const { handler } = shopSetup();
+  const bare = await handler(new Request("https://shop.example.com/api/media/jobs"));
+  expect((await bare.json()).error.message).toBe("The request lacks the x-evolink-client header.");
+  const { error } = await ask(handler, "/api/media/price", {
+    offer: "picture",
+    input: { a: 1, b: 2 },
+    ["x".repeat(200)]: 1,
+  });
+  expect(error.problems[0].field).toHaveLength(100);
+  expect(
+    (await ask(handler, "/api/media/start", { ...CUP, input: { a: 1, b: 2 } })).error.message,
+  ).toBe("a: Is not a field of this offer. b: Is not a field of this offer.");
 });

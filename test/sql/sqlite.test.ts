@@ -134,3 +134,18 @@ test("a database that version 1 of the tables wrote still opens", async () => {
     [],
   ]);
 });
+
+test("a write that a rival has overtaken is made again, and not lost", async () => {
+  const { journal, query } = await migrated();
+  const { evolink, client, standing } = orderSetup(journal, {}, { budgets: [fits(1)] });
+  const { task_id } = await evolink.tasks.submit(order("a"));
+  let rival = null;
+  const slow = async (sql, params) => {
+    rival ??= sql.startsWith("UPDATE") ? evolink.account.usage() : null;
+    await rival;
+    return query(sql, params);
+  };
+  await client({ journal: sqlJournal({ dialect: "sqlite", query: slow }) }).tasks.get(task_id);
+  expect((await evolink.orders.list()).orders).toMatchObject([{ results: { length: 1 } }]);
+  expect(await standing(fits(1))).toEqual({ held: 0, spent: 2600 });
+});

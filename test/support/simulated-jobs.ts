@@ -14,6 +14,7 @@ export class SimulatedJobs {
 
   constructor(round, tamper) {
     this.round = round;
+    this.slow = round.world.startWorker({ isSlow: true });
     this.refund = tamper?.refund ?? refund;
   }
 
@@ -31,7 +32,9 @@ export class SimulatedJobs {
   /** One call by some worker, which may die in it or run out of time. */
   async call(method, ...args) {
     const { chance, pick, startWorker } = this.round.world;
-    const worker = chance(0.3) ? startWorker({ isMortal: true }) : pick(this.round.steady);
+    const worker = chance(0.3)
+      ? startWorker({ isMortal: true })
+      : pick([...this.round.steady, this.slow]);
     const timeoutMs = pick([undefined, undefined, 100, 10_000]);
     await Promise.race([
       worker.death,
@@ -55,8 +58,13 @@ export class SimulatedJobs {
     };
     const later = (method, ...args) =>
       clock.sleep(pick([0, 50, 2000, 6000])).then(() => this.call(method, ...args));
+    const watch = async () => {
+      for (let polls = 0; polls < 4; polls++) await later("get", id);
+    };
+    const tabs = pick([0, 0, 2]);
     await Promise.all([
       this.call("start", request),
+      ...Array.from({ length: tabs }, watch),
       chance(0.2) && later("start", request),
       chance(0.3) && later("cancel", id),
       chance(0.3) && later("get", id),

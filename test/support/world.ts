@@ -89,7 +89,7 @@ export async function createWorld(random, { hasJournal, ignoresKeys, budgets, ta
   }, 0.2);
 
   /** A process that may die before or after any step that touches the world. The dead do nothing more. */
-  function startWorker({ isMortal = false, hasStore = chance(0.5) } = {}) {
+  function startWorker({ isMortal = false, isSlow = false, hasStore = chance(0.5) } = {}) {
     const worker = { isAlive: true };
     const death = new Promise((resolve) => Object.assign(worker, { die: resolve }));
     const survives = () => {
@@ -115,9 +115,15 @@ export async function createWorld(random, { hasJournal, ignoresKeys, budgets, ta
         worker.die("crashed");
         return never();
       };
+    // Its rivals get ahead between any two of its queries.
+    const slowed = (run) =>
+      isSlow ? (...args) => clock.sleep(pick([0, 0, 3000])).then(() => run(...args)) : run;
     const steps = (object, names) =>
       Object.fromEntries(
-        names.map((name) => [name, step(counted(unreliable((...args) => object[name](...args))))]),
+        names.map((name) => [
+          name,
+          step(slowed(counted(unreliable((...args) => object[name](...args))))),
+        ]),
       );
     const fetch = step(async (request, init) => {
       const answer = await (tamper?.fetch ?? ((send) => send()))(

@@ -12,6 +12,7 @@ import {
   prompts,
   setup,
   temporaryFolder,
+  virtualSetup,
 } from "../../support/setup.js";
 
 const ORDER = { ...IMAGE, client_request_id: "order-42" };
@@ -144,7 +145,7 @@ describe("with a journal", () => {
   });
 
   test("one that fails after acceptance does not lose the task", async () => {
-    const { sandbox, evolink } = setup({}, { journal: failingAt(/accepted$/) });
+    const { sandbox, evolink } = virtualSetup({}, { journal: failingAt(/accepted$/) });
     expect(await evolink.tasks.submit(ORDER)).toMatchObject({
       task_id: sandbox.ledger[0].task_id,
       warnings: [expect.stringContaining("disk full")],

@@ -1,0 +1,188 @@
+// Who stores a task's results, and when.
+import { readFileSync } from "node:fs";
+import { memoryJournal } from "evolink-sdk";
+import { describe, expect, test } from "vitest";
+import { bucket, down, never, wrapJournal } from "../support/journals.js";
+import { ledgerSetup as setup } from "../support/ledger.js";
+import { order } from "../support/order-contract.js";
+import { batchOf, HOUR, STILL, withMembers } from "../support/setup.js";
+
+const NO_ORDERS = { journal: undefined, budgets: [] };
+const storedUrls = ({ results }) => results.map(({ stored_url }) => stored_url);
+
+test("of two workers, one stores while the other waits for it", async () => {
+  const { keys, store } = bucket();
+  const { client, clock } = setup(STILL);
+  const { task_id } = await client().tasks.submit(order("a"));
+  const slow = (file) => new Promise((resolve) => setTimeout(resolve, 5)).then(() => store(file));
+  const get = () =>
+    client({ store: slow, clock: { ...clock, sleep: () => new Promise(setImmediate) } }).tasks.get(
+      task_id,
+    );
+  expect((await Promise.all([get(), get()])).map(storedUrls)).toEqual(
+    Array(2).fill([`https://bucket.invalid/${keys[0]}`]),
+  );
+  expect(keys).toHaveLength(1);
+});
+
+test("a worker that has begun to store and gone is waited for 15 seconds", async () => {
+  const { client, clock } = setup(STILL);
+  const { task_id } = await client().tasks.submit(order("a"));
+  await new Promise((begin) => {
+    client({
+      store: () => begin() ?? never(),
+      clock: { now: clock.now, sleep: never, setTimer: () => () => {} },
+    }).tasks.get(task_id);
+  });
+  const task = await client({ store: bucket().store }).tasks.get(task_id);
+  expect([storedUrls(task), clock.now() - STILL.now()]).toEqual([[expect.any(String)], 15_000]);
+});
+
+test("a result that was not stored is named, and only it is stored later", async () => {
+  const { keys, store } = bucket();
+  const { client } = setup({ outcome: () => "songs" });
+  const flaky = (file) => (file.key.includes("-2.") ? down() : store(file));
+  const { warnings } = await client({ store: flaky }).tasks.run(order("a"));
+  expect(warnings).toContainEqual(expect.stringMatching(/^Result 2 was not stored/));
+  expect(storedUrls(await client({ store }).tasks.run(order("a")))).toEqual(
+    Array(2).fill(expect.any(String)),
+  );
+  expect(keys).toHaveLength(2);
+});
+
+test("stored URLs that cannot be recorded are given with a warning", async () => {
+  const { keys, store } = bucket();
+  const journal = wrapJournal((name, run) => (name === "put" && keys.length > 0 ? down() : run()));
+  const task = await setup({}, { journal, store }).evolink.tasks.run(order("a"));
+  expect([storedUrls(task), task.warnings]).toEqual([
+    [expect.any(String)],
+    [expect.stringMatching(/^Its stored URLs were not recorded.*down/)],
+  ]);
+});
+
+test("without orders, each task has its own stored copy, and the account's history is not stored", async () => {
+  const { keys, store } = bucket();
+  const { evolink, client } = setup({}, { ...NO_ORDERS, store });
+  await client().tasks.submit(order("other"));
+  await evolink.account.usage();
+  for (const id of "ab") {
+    const task = await evolink.tasks.run(order(id));
+    expect(storedUrls(task)).toEqual([expect.stringContaining(task.id)]);
+  }
+  expect(keys).toHaveLength(2);
+});
+
+test("account.usage stores nothing, though a task ends while it reads", async () => {
+  const { keys, store } = bucket();
+  const faults = ({ route }) => (route === "tasks" ? sandbox.advance(10_000) : undefined);
+  const { evolink, sandbox } = setup({ taskSeconds: 10, faults }, { store });
+  await evolink.tasks.submit(order("a"));
+  await evolink.account.usage();
+  expect([keys, (await evolink.orders.list()).orders[0].state]).toEqual([[], "completed"]);
+});
+
+test.each([
+  ["with no order", {}, {}, 1],
+  ["that has failed", { outcome: () => "failed" }, {}, 0],
+  ["to a client with no store", {}, { store: undefined }, 0],
+  ["to a client that keeps no orders", {}, { ...NO_ORDERS, store: () => undefined }, 0],
+])("a callback for a task %s", async (_what, settings, options, count) => {
+  const { client } = setup(settings, { store: bucket().store });
+  const { task_id: id } = await client(NO_ORDERS).tasks.submit(order("a"));
+  const { warnings = [] } = await client(options).tasks.fromCallback({ id });
+  expect(warnings.filter((one) => !one.startsWith("Result"))).toEqual(
+    Array(count).fill(expect.stringMatching(/^No order has this task/)),
+  );
+});
+
+test("a callback for a task whose store fails does not blame a missing order", async () => {
+  const { tasks } = setup({}, { store: down }).evolink;
+  const { task_id: id } = await tasks.submit(order("a"));
+  expect((await tasks.fromCallback({ id })).warnings).toEqual([expect.stringMatching(/^Result 1/)]);
+});
+
+describe("sync", () => {
+  test("reads a task once, and leaves alone what was stored and then pruned", async () => {
+    const { sandbox, evolink, sent } = setup({}, { store: bucket().store });
+    await evolink.tasks.submit(order("a"));
+    await evolink.orders.sync();
+    sandbox.advance(2 * HOUR);
+    await evolink.orders.prune({ before: "1m" });
+    expect([await evolink.orders.sync(), sent("tasks").length]).toEqual([
+      { checked: 0, warnings: [] },
+      1,
+    ]);
+  });
+
+  test.each([
+    [
+      "cannot be read",
+      (sandbox) => sandbox.inject("tasks", "server_error_before") ?? sandbox.fetch,
+    ],
+    [
+      "is shown as running again",
+      (sandbox) => (request, init) =>
+        (request.url.endsWith("/batch")
+          ? withMembers(sandbox, { status: "processing", results: [] })
+          : sandbox.fetch)(request, init),
+    ],
+  ])("stores the recorded links of a task that %s", async (_what, fetchOf) => {
+    const { keys, store } = bucket();
+    const { sandbox, evolink, client } = setup();
+    await evolink.tasks.run(order("a"));
+    await client({ store, fetch: fetchOf(sandbox) }).orders.sync();
+    expect(keys).toHaveLength(1);
+  });
+
+  test("reads no more after a 429, and passes over a task that it has only seen listed", async () => {
+    const { sandbox, evolink, client, sent } = setup();
+    await evolink.tasks.submit(order("a"));
+    await evolink.account.usage();
+    sandbox.inject("tasks", "rate_limit");
+    const { warnings } = await client({ store: bucket().store }).orders.sync();
+    expect([warnings, sent("tasks").length]).toEqual([[expect.stringMatching(/^The next run/)], 1]);
+  });
+
+  test("keeps 30% of its time for storing", async () => {
+    const { evolink, client, sandbox, clock } = setup(STILL);
+    await evolink.tasks.run(order("a"));
+    await evolink.tasks.submit(order("b"));
+    sandbox.inject("tasks", "stall_before");
+    const storedAfter = [];
+    const store = () => storedAfter.push(clock.now() - STILL.now()) && "/a.png";
+    await client({ store }).orders.sync({ timeoutMs: 10_000 });
+    expect(storedAfter).toEqual([7000]);
+  });
+
+  describe("takes turns", () => {
+    /** The numbers of nine tasks, in groups as a sync stores them, where its place is read as `readTurn` says. */
+    async function storedGroups(readTurn) {
+      const [journal, numbers, turns] = [memoryJournal(), [], []];
+      const { evolink, client } = setup(STILL, { journal });
+      await evolink.tasks.submitBatch(batchOf(9), { concurrency: 1 });
+      await evolink.orders.sync();
+      const { next_cursor } = await evolink.orders.list({ limit: 3 });
+      const watched = wrapJournal((name, run, key, value) => {
+        if (!/^evolink\/[^/]+\/\/\/turn\/[\da-f]{32}$/.test(key)) return run();
+        return name === "get" ? readTurn(next_cursor) : turns.push(JSON.parse(value));
+      }, journal);
+      const store = ({ key }) => numbers.push(key.at(-7)) && down();
+      await client({ journal: watched, store }).orders.sync();
+      expect(turns[0]).toEqual({ version: 1, before: expect.stringMatching(/^\d{21}[\da-f]{8}$/) });
+      return numbers.join("");
+    }
+
+    test("from the place that version 1 recorded", async () => {
+      const entry = readFileSync("test/fixtures/stored/turn-v1.json", "utf8");
+      const at = (place) => entry.replace(/\d{21}[\da-f]{8}/, place);
+      expect(await storedGroups(at)).toBe("543210876");
+    });
+
+    test.each([down, () => "{", () => undefined])(
+      "from the newest if its place is lost",
+      async (readTurn) => {
+        expect(await storedGroups(readTurn)).toBe("876543210");
+      },
+    );
+  });
+});
