@@ -32,9 +32,7 @@ export class SimulatedJobs {
   /** One call by some worker, which may die in it or run out of time. */
   async call(method, ...args) {
     const { chance, pick, startWorker } = this.round.world;
-    const worker = chance(0.3)
-      ? startWorker({ isMortal: true })
-      : pick([...this.round.steady, this.slow]);
+    const worker = chance(0.3) ? startWorker({ isMortal: true }) : pick(this.round.steady);
     const timeoutMs = pick([undefined, undefined, 100, 10_000]);
     await Promise.race([
       worker.death,
@@ -58,13 +56,20 @@ export class SimulatedJobs {
     };
     const later = (method, ...args) =>
       clock.sleep(pick([0, 50, 2000, 6000])).then(() => this.call(method, ...args));
-    const watch = async () => {
-      for (let polls = 0; polls < 4; polls++) await later("get", id);
+    // Two tabs watch it, one of them through a worker whose queries are slow.
+    const watch = async (get) => {
+      for (let polls = 0; polls < 4; polls++) await clock.sleep(pick([1000, 2000])).then(get);
     };
-    const tabs = pick([0, 0, 2]);
+    const tabs = [
+      () => this.call("get", id),
+      () =>
+        this.jobsOf(this.slow)
+          .get(id)
+          .catch(() => undefined),
+    ];
     await Promise.all([
       this.call("start", request),
-      ...Array.from({ length: tabs }, watch),
+      ...(chance(0.4) ? tabs.map(watch) : []),
       chance(0.2) && later("start", request),
       chance(0.3) && later("cancel", id),
       chance(0.3) && later("get", id),
