@@ -12,17 +12,17 @@ const STORE_WAIT_MS = 3_600_000;
 
 /** The step of a job that has ended: it takes over what its order has gained, and runs `onEnd`. */
 export async function finish(worker: JobWorker): Promise<void> {
-  const { call, hooks } = worker;
-  const age = worker.now - (worker.job.ended_at ?? 0);
-  if (worker.job.needs.store || worker.job.needs.bill) {
-    const order = await orderTable(call).get(orderIdOf(worker.job));
-    await worker.update((job) => {
-      const changes =
-        order && age < STORABLE_MS
-          ? outcomeOf(job, order)
-          : { needs: { ...job.needs, store: false, bill: false } };
-      return sortedJson({ ...job, ...changes }) === sortedJson(job) ? undefined : changes;
-    });
+  const { call, hooks, job } = worker;
+  const age = worker.now - (job.ended_at ?? 0);
+  if (job.needs.store || job.needs.bill) {
+    const order = await orderTable(call).get(orderIdOf(job));
+    const changes =
+      order && age < STORABLE_MS
+        ? outcomeOf(job, order)
+        : { needs: { ...job.needs, store: false, bill: false } };
+    // A rival that has written the job since may have seen more of the order.
+    if (sortedJson({ ...job, ...changes }) !== sortedJson(job))
+      await worker.update((latest) => (latest === job ? changes : undefined));
   }
   const { needs, id } = worker.job;
   if (!needs.end || (needs.store && age < STORE_WAIT_MS)) return;

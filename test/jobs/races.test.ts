@@ -2,7 +2,7 @@
 import { memoryJournal } from "evolink-sdk";
 import { expect, test } from "vitest";
 import { A, JOB, jobsSetup, ROUTED } from "../support/jobs.js";
-import { atEachStep, down } from "../support/journals.js";
+import { atEachStep, bucket, down } from "../support/journals.js";
 import { HOUR, STILL } from "../support/setup.js";
 
 const MINUTE = 60_000;
@@ -119,4 +119,24 @@ test.each([
 ])("a job %s, during %s, meets a journal that fails once", async (start, method) => {
   expect(await race(start, method, down)).toMatchSnapshot("before it acts");
   expect(await race(start, method, (run) => run().then(down))).toMatchSnapshot("after it acts");
+});
+
+test("a worker that brings a late bill does not undo the storing that a rival has done meanwhile", async () => {
+  const outcomes = await atEachStep(async (meet) => {
+    const journal = memoryJournal();
+    const { jobs, worker, sandbox, evolink } = jobsSetup(
+      { billDelaySeconds: 10 },
+      { journal, store: down },
+    );
+    const { task_id } = await jobs.start(JOB);
+    await jobs.get(JOB.id);
+    sandbox.advance(MINUTE);
+    await evolink.tasks.get(task_id);
+    const storing = worker({ store: bucket().store });
+    await worker({ journal: meet(journal, (run) => storing.sync().then(run)) }).get(JOB.id);
+    await storing.sync();
+    const { cost, results } = await jobs.get(JOB.id);
+    return `${cost.uc} ${new URL(results[0].stored_url ?? results[0].url).host}`;
+  });
+  expect(outcomes).toEqual(["2600 bucket.invalid"]);
 });
