@@ -2,6 +2,7 @@
 // takes hours. This one loads the tests once, and first runs those that are likely to kill.
 import { readFileSync, writeFileSync } from "node:fs";
 import { pathToFileURL } from "node:url";
+import { inspect } from "node:util";
 
 /** What each test did without a mutant. The dry run writes it, for the other processes too. */
 const BASELINE = "baseline.json";
@@ -81,7 +82,7 @@ class Runner {
       const seen = await this.suite.runTest(test, Math.max(LIMIT.leastMs, ms * LIMIT.time));
       return seen === snapshots ? undefined : "A snapshot differs.";
     } catch (error) {
-      return String(error).slice(0, 200);
+      return inspect(error).slice(0, 200);
     } finally {
       stryker.activeMutant = undefined;
     }

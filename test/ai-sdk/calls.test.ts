@@ -145,8 +145,37 @@ describe("a started video", () => {
     },
   );
 
+  test("that is aborted between its tasks says what it has paid for", async () => {
+    const stop = new AbortController();
+    const { provider, sandbox } = setup(
+      {},
+      { onEvent: ({ type }) => type === "accepted" && stop.abort() },
+    );
+    const call = { prompt: "a", n: 2, ...SET, abortSignal: stop.signal };
+    expect(await failure(provider.video(CLIP).doStart(call))).toMatchObject({
+      message: "The call has paid for 1 of its tasks, and could not finish (aborted).",
+      charge: "accepted",
+      retry: "same_id",
+      next_step: expect.stringMatching(/^Call again with the same client_request_id/),
+      task_ids: [sandbox.ledger[0].task_id],
+    });
+  });
+
+  test("whose second task needs a person says so, and counts only what is paid", async () => {
+    const { provider, sandbox } = setup({}, { maxRetries: 1 });
+    sandbox.inject("submit", undefined, "stored_server_error");
+    expect(
+      await failure(provider.video(CLIP).doStart({ prompt: "a", n: 2, ...SET })),
+    ).toMatchObject({
+      message: expect.stringContaining("paid for 1 of"),
+      charge: "possible",
+      retry: "reconcile",
+      next_step: expect.stringContaining("tasks.resolve"),
+    });
+  });
+
   test("is pending while its tasks cannot be read, and an error once the key is refused", async () => {
-    const { sandbox, status } = await start(only(0, "failed"));
+    const { sandbox, status } = await start({ ...only(0, "failed"), ...secondIsSlow });
     sandbox.inject("task", "server_error_before", "server_error_before");
     expect(await status()).toMatchObject({ status: "pending", warnings: [] });
     sandbox.inject("task", undefined, "key_expired");

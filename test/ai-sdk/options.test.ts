@@ -241,6 +241,7 @@ test.each([
 test.each([
   [{ resolution: "2560x1440" }, { quality: "2k" }],
   [{ resolution: "720p" }, { quality: "720p" }],
+  [{ seed: 7 }, { seed: 7 }],
   [
     { frameImages: [{ frameType: "first_frame", image: link("a.png") }] },
     { image_start: link("a.png").url },
@@ -250,6 +251,7 @@ test.each([
   const params = {
     prompt: { type: "string", means: ["prompt"] },
     quality: { type: "string", means: ["resolution"] },
+    seed: { type: "integer", means: ["seed"] },
     image_start: { type: "string", reference: "image", means: ["first_frame"] },
   };
   const path = "/v1/videos/generations";
@@ -285,4 +287,52 @@ test("a reference with no type is a picture, whatever its link holds", async () 
   ];
   const { sent } = await generate("video", "seedance-2.0-reference-to-video", { inputReferences });
   expect(sent).toEqual({ prompt: "a", image_urls: [expect.any(String), inputReferences[1].url] });
+});
+
+test("an option is checked beside the call's files, and language reaches a parameter of that name", async () => {
+  const sentTo = async (kind, type, params, call, rules) => {
+    const reference = {
+      id: "made-up",
+      kind: type,
+      path: `/v1/${type}s/generations`,
+      rules,
+      params: { prompt: { type: "string", means: ["prompt"] }, ...params },
+    };
+    const prices = document(row("made-up", type, [], [component(type, 1000, 1)]));
+    const { evolink, sandbox } = virtualSetup({ rules: prices }, { references: [reference] });
+    await createProvider(evolink)
+      [kind]("made-up")
+      .doGenerate({ prompt: "a", text: "a", n: 1, ...call });
+    return sandbox.ledger[0].input;
+  };
+  const params = {
+    start: { type: "string", reference: "image", means: ["first_frame"] },
+    seconds: { type: "integer", means: ["duration"] },
+  };
+  const image = link("a.png");
+  const rules = [
+    { when: { start: { in: [image.url] } }, then: { seconds: { max: 5 } }, from: "schema" },
+  ];
+  expect(await sentTo("video", "video", params, { image, duration: 9 }, rules)).toEqual({
+    prompt: "a",
+    start: image.url,
+  });
+  expect(
+    await sentTo("speech", "audio", { language: { type: "string" } }, { language: "en" }),
+  ).toEqual({ prompt: "a", language: "en" });
+});
+
+test("one id from a registry is one model, which the router's rules do not bind", async () => {
+  expect(
+    (await generate("videoModel", "sora-2-preview", { image: link("a.png") })).ledger,
+  ).toHaveLength(1);
+});
+
+test("bytes that have no signature go by their mediaType", async () => {
+  const inputReferences = [
+    link("a.png"),
+    { type: "file", data: new Uint8Array(64), mediaType: "audio/mpeg" },
+  ];
+  const { sent } = await generate("video", "seedance-2.0-reference-to-video", { inputReferences });
+  expect(sent.audio_urls).toEqual([expect.stringMatching(/\.mp3$/)]);
 });

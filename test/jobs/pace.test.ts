@@ -77,7 +77,7 @@ describe("reading", () => {
     await evolink.account.usage();
     sandbox.advance(2 * HOUR);
     sandbox.outage(1000);
-    expect((await syncEvery(0)).state).toBe("running");
+    for (const _run of [1, 2]) expect((await syncEvery(0)).state).toBe("running");
     expect(await syncEvery(MINUTE)).toMatchObject({ state: "completed", results: { length: 1 } });
   });
 
@@ -141,6 +141,45 @@ describe("sending", () => {
     expect(sent("submit")).toHaveLength(2);
   });
 
+  test("a job whose task a person has named has no error", async () => {
+    const { jobs, sandbox, evolink, syncEvery } = jobsSetup(SLOW);
+    sandbox.inject("submit", "drop_after");
+    await jobs.start(JOB);
+    const { error } = await syncEvery(24 * HOUR);
+    await evolink.tasks.resolve(error.client_request_id, { task_id: sandbox.ledger[0].task_id });
+    expect(await jobs.get(JOB.id)).toMatchObject({ state: "running", error: null });
+  });
+
+  test.each(["get", "cancel"])(
+    "a job that a slow worker has queued again, though a rival has sent it, is running after %s",
+    async (method) => {
+      const journal = memoryJournal();
+      const { jobs, worker, sandbox } = jobsSetup(STILL, { journal });
+      sandbox.inject("submit", "rate_limit", "drop_after");
+      let rival = null;
+      const slow = wrapJournal(async (name, run, row) => {
+        if (
+          name === "put" &&
+          row.revision === 3 &&
+          row.data.includes('"state":"queued"') &&
+          !rival
+        ) {
+          sandbox.advance(5000);
+          rival = await jobs.get(JOB.id);
+        }
+        return run();
+      }, journal);
+      expect((await worker({ journal: slow }).start(JOB)).state).toBe("queued");
+      expect((await jobs[method](JOB.id)).state).toBe("running");
+    },
+  );
+
+  test("a routed job is not passed to its second model because the first one's price cannot be read", async () => {
+    const faults = ({ path }) => (path.includes(A) ? "server_error_before" : undefined);
+    const { jobs, sandbox } = jobsSetup({ faults });
+    expect([(await failure(jobs.start(ROUTED))).retryable, sandbox.ledger]).toEqual([true, []]);
+  });
+
   test("a daily budget that is full fails a job at once, and does not queue it for tomorrow", async () => {
     const { jobs } = jobsSetup();
     const budgets = [fits(1, { per: "day" })];
@@ -173,7 +212,7 @@ describe("sending", () => {
     sandbox.inject("submit", "rate_limit");
     await jobs.start(JOB);
     sandbox.advance(MINUTE);
-    const params = { prompt: { type: "string", maxLength: 1 } };
+    const params = { prompt: { type: "integer" } };
     const references = [{ id: A, kind: "image", path: "/v1/images/generations", params }];
     expect((await worker({ references }).get(JOB.id)).task_id).toBe(sandbox.ledger[0].task_id);
   });
@@ -207,9 +246,22 @@ describe("finishing", () => {
     const outcome = ({ model }) => (model === A ? "failed" : undefined);
     const { jobs, ended, syncEvery } = jobsSetup({ outcome }, { store: bucket().store });
     await jobs.start(ROUTED);
-    await syncEvery(MINUTE, 3);
+    for (const _read of [1, 2]) await jobs.get(JOB.id);
+    expect([(await jobs.get(JOB.id)).state, ended]).toEqual(["completed", []]);
+    await syncEvery(MINUTE);
     expect(ended).toMatchObject([{ results: [{ stored_url: expect.any(String) }] }]);
   });
+
+  test.each(["onStart", "onEnd"])(
+    "a worker that comes while %s runs does not run it too",
+    async (name) => {
+      let calls = 0;
+      const { jobs } = jobsSetup(STILL, {}, { [name]: () => ++calls < 3 && jobs.get(JOB.id) });
+      await jobs.start(JOB);
+      await jobs.get(JOB.id);
+      expect(calls).toBe(1);
+    },
+  );
 
   test("a worker says what it lacks", async () => {
     const { jobs, worker, sandbox } = jobsSetup(
@@ -239,6 +291,18 @@ describe("sync", () => {
     sandbox.advance(HOUR);
     await tenant.orders.prune({ before: "1m" });
     expect((await jobs.get(JOB.id)).input).toEqual(JOB.input);
+  });
+
+  test("warns of a task that the job has and its order cannot take", async () => {
+    const isOrder = (name, row) => name === "put" && row.data.includes('"hold_uc"');
+    const journal = wrapJournal((name, run, row) =>
+      sandbox.ledger[0] && isOrder(name, row) ? down() : run(),
+    );
+    const { jobs, sandbox } = jobsSetup({}, { journal });
+    await jobs.start(JOB);
+    expect((await jobs.sync()).warnings).toContainEqual(
+      expect.stringMatching(/^Job order-42: The order of task \S+ was not updated/),
+    );
   });
 
   test("names a damaged job, and goes on", async () => {

@@ -2,7 +2,7 @@
 import { memoryJournal } from "evolink-sdk";
 import { createRouter } from "evolink-sdk/router";
 import { describe, expect, test } from "vitest";
-import { atEachStep } from "../support/journals.js";
+import { atEachStep, down } from "../support/journals.js";
 import { ledgerSetup } from "../support/ledger.js";
 import { fits } from "../support/order-contract.js";
 import { failure, HOUR, STILL } from "../support/setup.js";
@@ -115,26 +115,118 @@ describe("an id that another request has", () => {
   });
 });
 
-test("without a journal, each request that was refused is probed once, the latest first, for the one that has the key", async () => {
-  const { sandbox, router } = setup({}, NO_JOURNAL);
-  const denied = { status: 403, code: "model_access_denied" };
-  sandbox.inject("submit", denied);
-  const { task_id } = await router().submit(JOB);
-  const posted = [];
-  const fetch = async (request, init) => {
-    if (init.method === "POST") posted.push(JSON.parse(init.body).model);
-    return sandbox.fetch(request, init);
-  };
-  sandbox.inject("submit", denied, denied);
-  const again = await router({ fetch }).submit({ ...JOB, models: [B, A, C] });
-  expect([again.task_id, posted, describeAttempts(again)]).toEqual([
-    task_id,
-    [B, A, C, A, B],
-    [`${B} model_access_denied`, `${A} model_access_denied`, `${B} 0`],
-  ]);
+describe("without a journal", () => {
+  const DENIED = { status: 403, code: "model_access_denied" };
+  /** A call that meets these faults: how it ends, and the models that it posts. */
+  async function repeat({ sandbox, router }, job, ...faults) {
+    const posted = [];
+    const fetch = (request, init) => {
+      if (request.url.endsWith("/generations")) posted.push(JSON.parse(init.body).model);
+      return sandbox.fetch(request, init);
+    };
+    sandbox.inject("submit", ...faults);
+    const ending = await router({ fetch })
+      .submit(job)
+      .catch((error) => error);
+    return { ...ending, posted };
+  }
+
+  test("each request that was refused is probed once, the latest first, for the one that has the key", async () => {
+    const context = setup({}, NO_JOURNAL);
+    const { task_id } = await repeat(context, JOB, DENIED);
+    const again = await repeat(context, { ...JOB, models: [B, A, C] }, DENIED, DENIED);
+    expect([again.task_id, again.posted, describeAttempts(again)]).toEqual([
+      task_id,
+      [B, A, C, A, B],
+      [`${B} model_access_denied`, `${A} model_access_denied`, `${B} 0`],
+    ]);
+  });
+
+  test("only what was refused under the present id is probed", async () => {
+    const context = setup(
+      { outcome: ({ model }) => (model === B ? "failed" : undefined) },
+      NO_JOURNAL,
+    );
+    await repeat(context, JOB, DENIED);
+    const { tasks } = context.evolink;
+    await tasks.submit({ model: A, input: { prompt: "a jug" }, client_request_id: "a.try2" });
+    const models = [A, B, C, "nano-banana-beta", "kling-v3-text-to-video"];
+    expect(await repeat(context, { ...JOB, models }, DENIED)).toMatchObject({
+      code: "idempotency_conflict",
+      posted: [A, B, C],
+    });
+  });
+
+  test("a request that did not have the first key is still probed for the second", async () => {
+    const context = setup({ allowedModels: [B, C] }, NO_JOURNAL);
+    const { task_id } = await repeat(context, JOB);
+    expect(await repeat(context, JOB, DENIED, undefined, undefined, DENIED)).toMatchObject({
+      task_id,
+      posted: [A, B, A, B, C, B],
+    });
+  });
+
+  test("a stored 5xx is never passed over, however often it is replayed", async () => {
+    const context = setup({}, NO_JOURNAL);
+    await repeat(context, JOB, "stored_server_error");
+    expect(await repeat(context, JOB)).toMatchObject({ retry: "reconcile", posted: [A] });
+  });
+
+  test("nor is a task whose read meets a rate limit", async () => {
+    const context = setup({}, NO_JOURNAL);
+    const { task_id } = await repeat(context, JOB);
+    context.sandbox.inject("task", "rate_limit");
+    expect(await repeat(context, JOB)).toMatchObject({ charge: "accepted", task_id, posted: [A] });
+  });
 });
 
-test("a model with no service is passed over, unless the request may have been charged", async () => {
+test("a stored refusal is not passed if a rival has sent under its id since, or the journal cannot say so", async () => {
+  const { sandbox, router, client } = setup({ allowedModels: [B] });
+  await failure(router().run({ ...JOB, models: [A] }));
+  const beforeRetiring = (work) => {
+    const evolink = client();
+    const resolve = evolink.tasks.resolve.bind(evolink.tasks);
+    evolink.tasks.resolve = (...args) => work().then(() => resolve(...args));
+    return createRouter(evolink);
+  };
+  expect((await failure(beforeRetiring(down).run(JOB))).message).toContain("down");
+  const slow = beforeRetiring(() => {
+    sandbox.settings.allowedModels = undefined;
+    sandbox.advance(25 * HOUR);
+    sandbox.inject("submit", "drop_after");
+    return failure(router().run(JOB));
+  });
+  expect([(await slow.run(JOB)).model, sandbox.ledger.length]).toEqual([A, 1]);
+});
+
+test("a repeat on a model with modes rebuilds its request, and a generated id reads no other's", async () => {
+  const { router, sandbox } = setup();
+  const input = { prompt: "a", first_frame: "https://example.com/a.png" };
+  const job = {
+    type: "video",
+    input,
+    models: ["veo-3.1-generate-preview"],
+    client_request_id: "undefined",
+  };
+  const { task_id } = await router().submit(job);
+  expect((await router().submit(job)).task_id).toBe(task_id);
+  await router().submit({ ...JOB, client_request_id: undefined });
+  expect(sandbox.ledger).toHaveLength(2);
+});
+
+test("a model for which the service has no provider is passed over", async () => {
+  const { router, sandbox } = setup();
+  const fetch = (request, init) =>
+    init.body?.includes(A)
+      ? Response.json(
+          { error: { code: "invalid_request", message: "No available service for it." } },
+          { status: 400 },
+        )
+      : sandbox.fetch(request, init);
+  expect((await router({ fetch }).run(JOB)).model).toBe(B);
+});
+
+test("a model that the key may not use is passed over, unless the request may have been charged", async () => {
   const run = async (...faults) => {
     const { sandbox, router } = setup({}, { maxRetries: faults.length - 1 });
     sandbox.inject("submit", ...faults);

@@ -18,7 +18,7 @@ async function planOn(params, input, { fit, ...more } = {}) {
     ...more,
   };
   const rules = document(row(id, "video", [], [component("video", 1000, 1)]));
-  const { evolink } = virtualSetup({ rules }, { references: [reference] });
+  const { evolink } = virtualSetup({ rules }, { references: [structuredClone(reference)] });
   const job = { type: "video", input: { prompt: "a", ...input }, models: [id], fit };
   const { ranked, excluded } = await createRouter(evolink).plan(job);
   return ranked[0] ?? excluded[0].reason;
@@ -121,6 +121,9 @@ describe("a job that nothing fits", () => {
         message: "Only part of its price is known, so max_cost_usd cannot be checked.",
       },
     ]);
+    expect((await run({ models: [models[1]] }, { unavailableModels: models })).code).toBe(
+      "no_model_fits",
+    );
     const rules = document(row("mj-v7", "image", [], [component("image", 1, 1)]));
     expect((await run({ models: [models[0]] }, { rules })).code).toBe("no_model_fits");
   });

@@ -247,6 +247,34 @@ describe("a routed offer", () => {
     expect(await api.price("clip", { duration: 5 })).toEqual({ price: 118, problems: [] });
   });
 
+  test("is not started without a field that its form requires, though a later model needs none", async () => {
+    const models = ["seedance-2.0-image-to-video", "kling-v3-text-to-video"];
+    const api = open({ models, fields: ["prompt", "first_frame"] }).as("ann");
+    expect((await failure(api.start("clip", { prompt: "a" }))).problems).toEqual([
+      { field: "first_frame", message: "Is required." },
+    ]);
+  });
+
+  test("has a list of one for a model's single file, and a checkbox for its on and off", async () => {
+    const params = {
+      prompt: { type: "string", means: ["prompt"] },
+      clip: { type: "string", reference: "video", means: ["reference_videos"] },
+      stills: { type: "array", reference: "image", means: ["reference_images"] },
+      sound: { type: "string", enum: ["on", "off"], default: "on", means: ["generate_audio"] },
+    };
+    const references = [
+      model("made-up", params, { kind: "video", path: "/v1/videos/generations" }),
+    ];
+    const fields = ["reference_videos", "reference_images", "generate_audio"];
+    const offers = { clip: { type: "video", models: ["made-up"], fields } };
+    const form = await shopSetup({}, { offers }, {}, { references }).as("ann").form("clip");
+    expect(form.fields.map((field) => [field.control, field.max ?? field.default])).toEqual([
+      ["files", 1],
+      ["files", undefined],
+      ["checkbox", true],
+    ]);
+  });
+
   test("is priced before its required list of files is filled in, and not at a partial price", async () => {
     const priceOf = (model, fields, input) =>
       open({ type: "image", models: [model], fields })

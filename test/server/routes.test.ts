@@ -2,9 +2,10 @@
 import { hash } from "node:crypto";
 import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
+import { JOB, ROUTED } from "../support/jobs.js";
 import { down, wrapJournal } from "../support/journals.js";
 import { mp4 } from "../support/media.js";
-import { failure, HOUR, png } from "../support/setup.js";
+import { failure, HOUR, png, STILL, withMembers } from "../support/setup.js";
 import { shopSetup } from "../support/shop.js";
 
 const HEADERS = { "x-user": "ann", "x-evolink-client": "1", "content-type": "application/json" };
@@ -348,7 +349,7 @@ test("a pruned job is shown empty, its result can no longer be used, and one wit
   const { as, evolink, syncEvery } = shopSetup({}, { price: undefined });
   const api = as("ann");
   await api.start("picture", CUP.input, { id: "first" });
-  await syncEvery(HOUR);
+  expect((await syncEvery(HOUR)).metadata).toEqual({ user: "ann", offer: "picture" });
   await evolink.orders.prune({ before: "1m" });
   const { offer, input, results, price } = await api.get("first");
   expect({ offer, input, results, price }).toEqual({
@@ -384,4 +385,35 @@ test("a refusal names the header that is missing, and every field at fault", asy
   expect(
     (await ask(handler, "/api/media/start", { ...CUP, input: { a: 1, b: 2 } })).error.message,
   ).toBe("a: Is not a field of this offer. b: Is not a field of this offer.");
+});
+
+test("what a sale is stored under stays as it is, so that a later release finds its repeat and its counters", async () => {
+  const rows = new Map();
+  const journal = wrapJournal(
+    (name, run, row) => (name !== "put" || rows.set(row.key, row)) && run(),
+  );
+  const { as, jobs } = shopSetup(STILL, {}, {}, { journal });
+  await as("ann").upload(new Blob([png()]));
+  await as("ann").start("picture", CUP.input, { id: "first" });
+  for (const job of [JOB, ROUTED]) await jobs.start({ ...job, id: `${job.type}` });
+  const kept = [...rows.values()].map(({ key, budgets, data }) =>
+    [key, ...Object.keys(budgets), JSON.parse(data).identity].join(" ").trim(),
+  );
+  expect(kept).toMatchSnapshot();
+});
+
+test("a model's form whose price is partial has none yet", async () => {
+  const input = { prompt: "a", "model_params.web_search": true };
+  expect(await shopSetup().as("ann").price("search", input)).toEqual({ price: null, problems: [] });
+});
+
+test("the eleventh result of a job can be used, though its link does not tell its type", async () => {
+  const journal = memoryJournal();
+  const { as, sandbox, worker } = shopSetup({}, {}, {}, { journal });
+  const api = as("ann");
+  await api.start("picture", CUP.input, { id: "first" });
+  const results = Array.from({ length: 11 }, (_, at) => `https://example.com/${at}`);
+  await worker({ fetch: withMembers(sandbox, { results }) }).sync();
+  await api.start("clip", { prompt: "a", image_start: "result:10:first" });
+  expect(sandbox.ledger[1].input.image_start).toBe(results[10]);
 });
