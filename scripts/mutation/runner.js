@@ -1,6 +1,6 @@
 // A test runner for Stryker. Its runner for Vitest loads every module again for each mutant, which
 // takes hours. This one loads the tests once, and first runs those that are likely to kill.
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync, writeSync } from "node:fs";
 import { pathToFileURL } from "node:url";
 import { inspect } from "node:util";
 
@@ -58,7 +58,11 @@ class Runner {
       const failureMessage = await this.failureOf(test, mutant);
       if (failureMessage === undefined) continue;
       // What an earlier mutant has left behind must not kill this one. Stryker tries again in a new process.
-      if ((await this.failureOf(test)) !== undefined) process.exit(1);
+      const leftOver = await this.failureOf(test);
+      if (leftOver !== undefined) {
+        writeSync(2, `"${test}" now fails without a mutant: ${leftOver}`);
+        process.exit(1);
+      }
       this.lastKill.set(test, mutant);
       return { status: "killed", killedBy: [test], failureMessage, nrOfTests };
     }

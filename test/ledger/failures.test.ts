@@ -230,8 +230,10 @@ test("one that was bought with no price is found again too", async () => {
   );
   const request = order("a", { skip_estimate: true });
   const { task_id } = await client({ journal: failing }).tasks.submit(request);
-  for (const _repeat of [1, 2])
-    expect((await client().tasks.submit(request)).task_id).toBe(task_id);
+  for (const orderStore of [journal.orderStore, undefined]) {
+    const { tasks } = client({ journal: { ...journal, orderStore } });
+    expect((await tasks.submit(request)).task_id).toBe(task_id);
+  }
 });
 
 test("a rival that is for ever sending is waited for 15 minutes, and nothing is sent", async () => {
@@ -253,4 +255,39 @@ test("a rival that is for ever sending is waited for 15 minutes, and nothing is 
   expect([Math.floor((clock.now() - STILL.now()) / 60_000), sent("submit").length]).toEqual([
     15, 1,
   ]);
+});
+
+test("a client keeps apart the tasks that it could not record", async () => {
+  let isDown = false;
+  const journal = wrapJournal((name, run) => (isDown && name !== "get" ? down() : run()));
+  const faults = ({ route }) => {
+    isDown ||= route === "submit";
+  };
+  const { evolink, sandbox } = setup({ faults }, { journal });
+  for (const id of "ab") {
+    await evolink.tasks.submit(order(id));
+    isDown = false;
+  }
+  await evolink.tasks.get(sandbox.ledger[0].task_id);
+  expect((await evolink.orders.list()).orders).toMatchObject([
+    { client_request_id: "b", state: "outcome_unknown" },
+    { client_request_id: "a", state: "completed" },
+  ]);
+});
+
+test("an item that only a report had in doubt stays in doubt for a later call with no report", async () => {
+  const { sandbox, client } = setup();
+  sandbox.inject("submit", "drop_after");
+  const resume = await client({ journal: undefined, budgets: [] }).tasks.submitBatch(batchOf(1));
+  sandbox.advance(25 * HOUR);
+  const failing = wrapJournal((name, run, key) =>
+    name === "setIfAbsent" && key.includes("attempt") ? down() : run(),
+  );
+  const { warnings } = await client({ journal: failing }).tasks.submitBatch(batchOf(1), { resume });
+  expect(warnings).toContainEqual(expect.stringContaining("An attempt was made but not recorded"));
+  for (const options of [{ resume }, {}])
+    expect((await client().tasks.submitBatch(batchOf(1), options)).items[0].state).toBe(
+      "outcome_unknown",
+    );
+  expect(sandbox.ledger).toHaveLength(1);
 });

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { atEachStep, down, watchedJournal, wrapJournal } from "../support/journals.js";
 import { ledgerSetup as setup, standing } from "../support/ledger.js";
 import { fits, order } from "../support/order-contract.js";
-import { failure, HOUR, STILL, withMembers } from "../support/setup.js";
+import { batchOf, failure, HOUR, STILL, withMembers } from "../support/setup.js";
 
 const CHARGED = { charge_status: "charged", charged_credits: 1 };
 const SIGHTS = {
@@ -168,6 +168,19 @@ describe("sync", () => {
     ]);
   });
 
+  test("reads alone the tasks that are overdue, and ten others in vain", async () => {
+    const taskSeconds = ({ input }) => (input.prompt === "quick" ? 1 : 1200);
+    const { sandbox, evolink, sent } = setup({
+      taskSeconds,
+      quirks: { batchReadRefreshes: false },
+    });
+    for (const id of "abc") await evolink.tasks.submit(order(id, { input: { prompt: "quick" } }));
+    await evolink.tasks.submitBatch(batchOf(20));
+    sandbox.advance(5000);
+    await evolink.orders.sync();
+    expect([(await standing(evolink)).spent, sent("task").length]).toEqual([3 * 2600, 13]);
+  });
+
   test("says until when an unknown outcome can be repeated", async () => {
     const { sandbox, evolink } = setup(STILL);
     sandbox.inject("submit", "drop_before");
@@ -218,6 +231,15 @@ describe("a full budget", () => {
     const [reads, from] = [sent("tasks").length, sandbox.clock.now()];
     expect(await Promise.all([buy("c"), buy("d")])).toEqual(["bought", "bought"]);
     expect([sent("tasks").length - reads, sandbox.clock.now() - from < 2000]).toEqual([1, true]);
+  });
+
+  test("is settled though another is being settled too", async () => {
+    const { sandbox, evolink } = setup({ taskSeconds: 10, outcome: () => "failed" });
+    const buy = (id, user) => evolink.tasks.submit(order(id, { budgets: [fits(1, { id: user })] }));
+    await Promise.all([buy("a", "ann"), buy("b", "bob")]);
+    sandbox.advance(10_000);
+    await Promise.all([buy("c", "ann"), buy("d", "bob")]);
+    expect(sandbox.ledger).toHaveLength(4);
   });
 
   test("is settled by the second call if the first gives up", async () => {
