@@ -1,7 +1,7 @@
 // What a call of several results buys and delivers when a part of it goes wrong.
 import { describe, expect, test } from "vitest";
 import { evolink, setup } from "../support/provider-contract.js";
-import { failure, STILL } from "../support/setup.js";
+import { failure, HOUR, STILL } from "../support/setup.js";
 
 const [PICTURE, CLIP] = ["z-image-turbo", "kling-v3-text-to-video"];
 const SET = evolink({ client_request_id: "set" });
@@ -64,6 +64,21 @@ describe("pictures", () => {
       "aborted",
       "accepted",
       1,
+    ]);
+  });
+
+  test("a task in doubt decides the verdict, though an earlier one could not be read", async () => {
+    const context = setup({ taskSeconds: 10 }, { maxRetries: 0 });
+    context.sandbox.inject("submit", undefined, "drop_after");
+    context.sandbox.outage(HOUR, { fault: "key_expired", routes: ["task", "tasks"] });
+    expect(await failure(draw(context, { n: 2 }))).toMatchObject({
+      code: "outcome_unknown",
+      charge: "possible",
+    });
+    const alone = await failure(draw(context, { n: 1 }));
+    expect([alone.charge, alone.message]).toEqual([
+      "accepted",
+      expect.stringMatching(/^EvoLink answered/),
     ]);
   });
 

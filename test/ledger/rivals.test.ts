@@ -89,3 +89,20 @@ test("an order that is made after its purchase takes its model and metadata from
     { model: A, metadata: { user: "7" } },
   ]);
 });
+
+test.each([
+  ["half of it", {}, [undefined, "key_expired"]],
+  ["all of it, at a bill above the limit", { billFactor: 2 }, []],
+])(
+  "a batch is not refused for a rival that has just bought %s",
+  async (_what, settings, faults) => {
+    const { sandbox, evolink, meeting } = setup(settings, { budgets: [fits(2)] });
+    sandbox.inject("submit", ...faults);
+    const rival = () => evolink.tasks.submitBatch(batchOf(2), { concurrency: 1 });
+    const { tasks } = meeting((name) => name === "totals", rival);
+    expect([(await tasks.submitBatch(batchOf(2))).complete, sandbox.ledger.length]).toEqual([
+      true,
+      2,
+    ]);
+  },
+);

@@ -64,7 +64,7 @@ test("without orders, each task has its own stored copy, and the account's histo
   const { keys, store } = bucket();
   const { evolink, client } = setup({}, { ...NO_ORDERS, store });
   await client().tasks.submit(order("other"));
-  await evolink.account.usage();
+  expect((await evolink.tasks.list()).tasks[0].results).toHaveLength(1);
   for (const id of "ab") {
     const task = await evolink.tasks.run(order(id));
     expect(storedUrls(task)).toEqual([expect.stringContaining(task.id)]);

@@ -198,10 +198,11 @@ describe("a batch stops starting", () => {
 
 describe("ids that are safe to follow", () => {
   test.each([
-    ["a generated id", undefined, undefined],
-    ["a given id", "spring", undefined],
-    ["a journal", "spring", new Map()],
-  ])("with %s, the advice buys 100 tasks for 100", async (_what, client_request_id, journal) => {
+    ["a generated id", undefined, false],
+    ["a given id", "spring", false],
+    ["a journal", "spring", true],
+  ])("with %s, the advice buys 100 tasks for 100", async (_what, client_request_id, hasJournal) => {
+    const journal = hasJournal ? new Map() : undefined;
     const { sandbox, evolink, client } = virtualSetup({}, { journal, maxRetries: 0 });
     sandbox.inject("submit", "drop_after");
     const batch = batchOf(100, { client_request_id });
@@ -233,7 +234,8 @@ describe("ids that are safe to follow", () => {
     ...more,
   });
 
-  test.each([new Map(), undefined])("with item_ids, only new rows are bought", async (journal) => {
+  test.each([true, false])("with item_ids, only new rows are bought", async (hasJournal) => {
+    const journal = hasJournal ? new Map() : undefined;
     const { sandbox, evolink } = virtualSetup({}, { journal });
     const first = await evolink.tasks.submitBatch(catalogue(["a", "b", "c/ü"]));
     sandbox.advance(48 * HOUR);

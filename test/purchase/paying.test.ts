@@ -223,3 +223,12 @@ test.each([
   });
   expect(sandbox.requests).toEqual([]);
 });
+
+test("a refusal that the service keeps under its key asks for a new id, the first time too", async () => {
+  const { sandbox, evolink } = setup();
+  sandbox.inject("submit", { status: 400, code: "invalid_parameters" });
+  expect(await failure(evolink.tasks.submit(IMAGE))).toMatchObject({
+    charge: "none",
+    retry: "new_id",
+  });
+});

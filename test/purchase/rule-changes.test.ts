@@ -4,6 +4,7 @@ import { ledgerSetup } from "../support/ledger.js";
 import { component, document, row, variable } from "../support/rules.js";
 import { batchOf, IMAGE, STILL } from "../support/setup.js";
 
+const ONE_BY_ONE = { concurrency: 1, startWindowMs: Number.POSITIVE_INFINITY };
 const SEARCHES = [{ name: "search_count", type: "integer", source: "usage" }];
 const PARTIAL = document(
   row(
@@ -29,9 +30,22 @@ test.each([
     sandbox.ledger.length > 0
       ? Response.json(PARTIAL)
       : sandbox.fetch(request, init);
-  const { stopped } = await client({ fetch }).tasks.submitBatch(batchOf(3), {
-    concurrency: 1,
-    startWindowMs: Number.POSITIVE_INFINITY,
-  });
+  const { stopped } = await client({ fetch }).tasks.submitBatch(batchOf(3), ONE_BY_ONE);
   expect([stopped?.code, sandbox.ledger.length]).toEqual([code, bought]);
+});
+
+test.each([
+  ["are the same", undefined],
+  ["cannot be read", { status: 400, code: "invalid_request" }],
+])("a batch outlasts its quote if the rules %s", async (_what, fault) => {
+  const faults = ({ route }) => (route.endsWith("rules") && sandbox.ledger[0] ? fault : undefined);
+  const { sandbox, evolink } = ledgerSetup({ ...STILL, submitMs: 61_000, faults });
+  const batch = batchOf(4);
+  const { pricing_quote } = await evolink.pricing.estimate({
+    model: batch.model,
+    inputs: batch.inputs,
+  });
+  pricing_quote.expires_at = new Date(STILL.now() + 90_000).toISOString();
+  await evolink.tasks.submitBatch({ ...batch, pricing_quote }, ONE_BY_ONE);
+  expect(sandbox.ledger).toHaveLength(4);
 });
