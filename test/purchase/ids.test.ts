@@ -1,4 +1,5 @@
 // What a batch's id is tied to, and what an error says of the items under it.
+import { hash } from "node:crypto";
 import { expect, test } from "vitest";
 import { batchOf, failure, virtualSetup } from "../support/setup.js";
 
@@ -116,4 +117,19 @@ test("a report that was stored without the ids of its items still skips them", a
   const items = report.items.map((item) => ({ ...item, client_request_id: undefined }));
   await evolink.tasks.submitBatch(batchOf(2), { resume: { ...report, items } });
   expect(sent("submit")).toHaveLength(2);
+});
+
+test.each([
+  ["a".repeat(15), false],
+  ["a".repeat(16), true],
+  ["a".repeat(96), true],
+  ["a".repeat(97), false],
+  [`:${"a".repeat(16)}`, false],
+  [`${"a".repeat(16)}:`, false],
+])("the id %s is its own idempotency key: %s", async (client_request_id, isKey) => {
+  const { sandbox, evolink } = virtualSetup();
+  await evolink.tasks.submit({ ...IMAGE, client_request_id });
+  expect(sandbox.ledger[0].idempotency_key).toBe(
+    isKey ? client_request_id : `id_${hash("sha256", client_request_id)}`,
+  );
 });
