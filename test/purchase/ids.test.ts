@@ -1,7 +1,7 @@
 // What a batch's id is tied to, and what an error says of the items under it.
 import { hash } from "node:crypto";
 import { expect, test } from "vitest";
-import { batchOf, failure, virtualSetup } from "../support/setup.js";
+import { batchOf, failure, IMAGE, virtualSetup } from "../support/setup.js";
 
 const NAMED = batchOf(2, { item_ids: ["cup", "jug"] });
 const GENERATED = `run_${"0".repeat(32)}`;
