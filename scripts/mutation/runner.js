@@ -28,10 +28,10 @@ class Runner {
   async init() {
     globalThis.__stryker__ = stryker;
     this.suite = await load("scripts/mutation/vitest.js");
-    await load("tests.js");
   }
 
   async dryRun() {
+    await load("tests.js");
     const [baseline, tests] = [{}, []];
     for (const id of this.suite.tests.keys()) {
       stryker.currentTestId = id;
@@ -45,15 +45,24 @@ class Runner {
     }
     stryker.currentTestId = undefined;
     writeFileSync(BASELINE, JSON.stringify(baseline));
+    // Code that a test reaches needs no new process, even if it also runs while modules load.
+    for (const { hits } of Object.values(baseline))
+      for (const mutant of Object.keys(hits)) delete stryker.mutantCoverage.static[mutant];
     return { status: "complete", tests, mutantCoverage: stryker.mutantCoverage };
   }
 
   async mutantRun({ activeMutant: { id: mutant, fileName }, testFilter }) {
     this.baseline ??= JSON.parse(readFileSync(BASELINE, "utf8"));
-    const isWorthRunning = (test) =>
-      this.baseline[test].ms < SLOW_MS || fileName.includes(`/src/${test.split("/")[0]}/`);
+    const isOwn = (test) => fileName.includes(`/src/${test.split("/")[0]}/`);
+    if (!testFilter) return this.runStatic(mutant, Object.keys(this.baseline).filter(isOwn));
+    const tests = testFilter.filter((test) => this.baseline[test].ms < SLOW_MS || isOwn(test));
+    return this.runInPlace(mutant, this.inOrder(tests, mutant));
+  }
+
+  async runInPlace(mutant, tests) {
+    await load("tests.js");
     let nrOfTests = 0;
-    for (const test of this.inOrder(testFilter.filter(isWorthRunning), mutant)) {
+    for (const test of tests) {
       nrOfTests++;
       const failureMessage = await this.failureOf(test, mutant);
       if (failureMessage === undefined) continue;
@@ -65,6 +74,24 @@ class Runner {
       }
       this.lastKill.set(test, mutant);
       return { status: "killed", killedBy: [test], failureMessage, nrOfTests };
+    }
+    return { status: "survived", nrOfTests };
+  }
+
+  /** A static mutant acts while modules load, so Stryker gives it a new process. It meets the tests of its own folder. */
+  async runStatic(mutant, tests) {
+    stryker.activeMutant = mutant;
+    try {
+      await load("tests.js");
+    } catch (error) {
+      return { status: "killed", killedBy: [], failureMessage: inspect(error), nrOfTests: 0 };
+    }
+    let nrOfTests = 0;
+    for (const test of this.inOrder(tests, mutant).filter((name) => this.suite.tests.has(name))) {
+      nrOfTests++;
+      const failureMessage = await this.failureOf(test);
+      if (failureMessage !== undefined)
+        return { status: "killed", killedBy: [test], failureMessage, nrOfTests };
     }
     return { status: "survived", nrOfTests };
   }
