@@ -133,3 +133,18 @@ test.each([
     isKey ? client_request_id : `id_${hash("sha256", client_request_id)}`,
   );
 });
+
+test.each(["../task-1", "task-1/..", "a".repeat(129)])(
+  "an answer with the task id %s is no receipt, and no refusal either",
+  async (id) => {
+    const { sandbox, client } = virtualSetup();
+    const evolink = client({
+      fetch: async (url, init) => {
+        const answer = await sandbox.fetch(url, init);
+        return init?.method === "POST" ? Response.json({ id }) : answer;
+      },
+    });
+    expect(await failure(evolink.tasks.submit(IMAGE))).toMatchObject({ charge: "possible" });
+    expect(sandbox.ledger).toHaveLength(1);
+  },
+);
