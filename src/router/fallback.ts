@@ -18,6 +18,7 @@ import {
   numberAfter,
   toAttempts,
   usedForAnother,
+  withOpenConflict,
 } from "./next-step.js";
 import type { Candidate, Plan } from "./plan.js";
 import { planJob, toCandidate } from "./plan.js";
@@ -113,7 +114,7 @@ export async function route<T>(routing: RouterCall<T>): Promise<Routed<T>> {
   } catch (thrown) {
     const history = { paid: [], isGenerated: job.client_request_id === undefined };
     const ids = { client_request_id: id, attempts: toAttempts(tries) };
-    throw withJointVerdict([toEvoLinkError(thrown)], history, ids);
+    throw withJointVerdict([withOpenConflict(toEvoLinkError(thrown), tries)], history, ids);
   }
 }
 

@@ -8,6 +8,7 @@ import {
   QuoteError,
 } from "../core/errors.js";
 import { isRateLimit } from "../purchase/backoff.js";
+import { isReplayed } from "../purchase/outcome.js";
 import { withVerdict } from "../purchase/verdict.js";
 import { wasCharged } from "../service/task.js";
 import { TaskFailedError } from "../tasks/task-errors.js";
@@ -122,6 +123,16 @@ export function mayFallBack(error: EvoLinkError): boolean {
     error.details.no_available_service === true ||
     /^(key_model_not_allowed|model_access_denied)$/.test(error.code)
   );
+}
+
+/** Once the service has said that another request has the key, only a replay shows that it made no task. */
+export function withOpenConflict(error: EvoLinkError, tries: Try[]): EvoLinkError {
+  const isTaken = tries.some(
+    ({ number, ending }) => number === numberAfter(tries) && ending === "key_taken",
+  );
+  return isTaken && error.charge === "none" && !isReplayed(error)
+    ? withVerdict({ type: "not_sent", error }, { isUnresolved: true }, {})
+    : error;
 }
 
 export function usedForAnother({

@@ -142,6 +142,64 @@ describe("without a journal", () => {
     ]);
   });
 
+  test.each([
+    [
+      "is now over the cap",
+      { models: [C, "kling-v3-text-to-video", A], max_cost_usd: 0.01 },
+      [],
+      "cost_exceeds_cap",
+    ],
+    ["is refused", { models: [C, A] }, [DENIED, undefined, "key_expired"], "key_expired"],
+  ])(
+    "a key that is taken may be charged, if the model to probe %s",
+    async (_what, terms, faults, code) => {
+      const context = setup({}, NO_JOURNAL);
+      await repeat(context, { ...JOB, models: [C] });
+      expect(await repeat(context, { ...JOB, ...terms }, ...faults)).toMatchObject({
+        code,
+        charge: "possible",
+        retry: "same_id",
+      });
+      expect(context.sandbox.ledger).toHaveLength(1);
+    },
+  );
+
+  test("a key that is taken is not in doubt once a probe has found its refusal or its task", async () => {
+    const refused = setup({ allowedModels: [C] }, NO_JOURNAL);
+    const job = { ...JOB, models: [A, B] };
+    await repeat(refused, { ...JOB, models: [A] });
+    expect(await repeat(refused, job, DENIED)).toMatchObject({
+      charge: "none",
+      posted: [A, B, A, B],
+    });
+
+    const bought = setup({}, NO_JOURNAL);
+    await repeat(bought, job);
+    bought.sandbox.inject("task", "rate_limit");
+    expect(await repeat(bought, job, DENIED)).toMatchObject({
+      charge: "accepted",
+      posted: [A, B, A],
+    });
+  });
+
+  test("nor if that refusal was of the input", async () => {
+    const context = setup({}, NO_JOURNAL);
+    const answers = [
+      Response.json({ error: { code: "model_access_denied" } }, { status: 403 }),
+      Response.json({ error: { code: "idempotency_conflict" } }, { status: 409 }),
+      Response.json(
+        { error: { code: "content_policy_violation" } },
+        { status: 400, headers: { "idempotency-replayed": "true" } },
+      ),
+    ];
+    const fetch = (request, init) =>
+      request.url.endsWith("/generations") ? answers.shift() : context.sandbox.fetch(request, init);
+    expect(await failure(context.router({ fetch }).submit(JOB))).toMatchObject({
+      code: "content_policy_violation",
+      charge: "none",
+    });
+  });
+
   test("only what was refused under the present id is probed", async () => {
     const context = setup(
       { outcome: ({ model }) => (model === B ? "failed" : undefined) },
@@ -178,6 +236,32 @@ describe("without a journal", () => {
     context.sandbox.inject("task", "rate_limit");
     expect(await repeat(context, JOB)).toMatchObject({ charge: "accepted", task_id, posted: [A] });
   });
+});
+
+test("a stored refusal of the input is no reason to try another model", async () => {
+  const { sandbox, router } = setup();
+  const headers = { "idempotency-replayed": "true" };
+  const error = { code: "content_policy_violation", message: "Not allowed." };
+  const fetch = (request, init) =>
+    init.body?.includes(A)
+      ? Response.json({ error }, { status: 400, headers })
+      : sandbox.fetch(request, init);
+  expect([(await failure(router({ fetch }).run(JOB))).code, sandbox.ledger]).toEqual([
+    error.code,
+    [],
+  ]);
+});
+
+test("where every model fails, the error is the last one's", async () => {
+  const { sandbox, router } = setup({ outcome: () => "failed" });
+  expect((await failure(router().run(JOB))).task_id).toBe(sandbox.ledger[2].task_id);
+});
+
+test.each(["720px", "x720p", "1.xk"])("the resolution %s is not rounded", async (resolution) => {
+  const job = { type: "video", input: { prompt: "a cup", resolution }, fit: "at_least" };
+  expect((await failure(setup().router().run(job))).problems).toEqual([
+    { path: "input.resolution", message: "Must be such as 720p or 2K" },
+  ]);
 });
 
 test("a stored refusal is not passed if a rival has sent under its id since, or the journal cannot say so", async () => {
