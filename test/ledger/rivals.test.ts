@@ -27,7 +27,7 @@ function setup(settings, options) {
   };
   /** A client that takes a hold, and gets no further. */
   const dying = () => meeting(isAttempt, down);
-  return { ...context, meeting, dying };
+  return { ...context, journal, meeting, dying };
 }
 
 test("a request in doubt is not sent again if its task is recorded just before its hold", async () => {
@@ -106,3 +106,38 @@ test.each([
     ]);
   },
 );
+
+test("a call that has waited out one attempt also waits for the one that a rival has begun since", async () => {
+  const { sandbox, evolink, client, journal, clock, sent } = setup();
+  sandbox.inject("submit", "drop_before");
+  await failure(evolink.tasks.submit(order("a")));
+  const rival = () =>
+    new Promise((hasBegun) => {
+      const fetch = async (request, init) => {
+        if (request.url.endsWith("/generations")) {
+          hasBegun();
+          await clock.sleep(5000);
+        }
+        return sandbox.fetch(request, init);
+      };
+      client({ fetch }).tasks.submit(order("a"));
+    });
+  let met = null;
+  const around = async (name, run, key) => {
+    const value = await run();
+    if (name === "get" && key.includes("/heartbeat/")) met ??= rival();
+    await met;
+    return value;
+  };
+  const { tasks } = client({ journal: wrapJournal(around, journal) });
+  expect([(await tasks.submit(order("a"))).replayed, sent("submit").length]).toEqual([true, 2]);
+});
+
+test("an attempt that never told of its end is sent again after a later one was refused", async () => {
+  const { sandbox, evolink, client, journal } = setup();
+  const silent = wrapJournal((name, run) => (name === "set" ? down() : run()), journal);
+  sandbox.inject("submit", "drop_before", "key_expired");
+  await failure(client({ journal: silent }).tasks.submit(order("a")));
+  await failure(evolink.tasks.submit(order("a")));
+  expect((await evolink.tasks.submit(order("a"))).task_id).toBe(sandbox.ledger[0].task_id);
+});

@@ -148,3 +148,12 @@ test.each(["../task-1", "task-1/..", "a".repeat(129)])(
     expect(sandbox.ledger).toHaveLength(1);
   },
 );
+
+test.each(["\na", "a\n", "  ", "a".repeat(201)])(
+  "the id %j is refused",
+  async (client_request_id) => {
+    const { sandbox, evolink } = virtualSetup();
+    const { code } = await failure(evolink.tasks.submit({ ...IMAGE, client_request_id }));
+    expect([code, sandbox.requests]).toEqual(["invalid_input", []]);
+  },
+);

@@ -304,6 +304,17 @@ describe("files", () => {
     },
   );
 
+  test("an image result is used as the service has linked it, and is not measured", async () => {
+    const probed = [];
+    const probe = async (file) => probed.push(file) && {};
+    const { as, sandbox } = shopSetup({}, {}, {}, { probe, baseUrl: "http://localhost:4010" });
+    const api = as("ann");
+    await api.start("picture", CUP.input, { id: "first" });
+    const [{ url, file_id }] = (await api.get("first")).results;
+    await api.start("clip", { prompt: "a", image_start: file_id });
+    expect([sandbox.ledger[1].input.image_start, probed]).toEqual([url, []]);
+  });
+
   test("a video result is priced by its measured length", async () => {
     const probe = async () => ({
       mime_type: "video/mp4",

@@ -56,6 +56,37 @@ export function testOrderJournal(openJournal) {
     expect(await journal.get(key)).toBe("other");
   });
 
+  const rowAt = (number, more) => ({
+    key: crypto.randomUUID(),
+    revision: 1,
+    position: `${number}`.padStart(29, "0"),
+    tags: [],
+    budgets: {},
+    held: 0,
+    spent: 0,
+    data: `${number}`,
+    ...more,
+  });
+
+  test("a row that is replaced frees what it held and what it spent", async () => {
+    const { orderStore } = await openJournal();
+    const row = rowAt(1, { budgets: { [crypto.randomUUID()]: 10 }, held: 4, spent: 6 });
+    expect([
+      await orderStore.put(row),
+      await orderStore.put({ ...row, revision: 2, held: 5 }),
+      await orderStore.put({ ...row, revision: 2, held: 0, spent: 10 }),
+    ]).toEqual(["stored", "over_budget", "stored"]);
+  });
+
+  test("the newest rows of several tags are found first", async () => {
+    const { orderStore } = await openJournal();
+    const anyOf = [crypto.randomUUID(), crypto.randomUUID()];
+    for (const number of [1, 2, 3, 4])
+      await orderStore.put(rowAt(number, { tags: [anyOf[number % 2]] }));
+    const found = await orderStore.find({ anyOf, limit: 3 });
+    expect(found.map(({ data }) => data)).toEqual(["4", "3", "2"]);
+  });
+
   test("what is spent counts against a budget, as what is held does", async () => {
     const { evolink, standing } = await setup({}, { budgets: [fits(1)] });
     await evolink.tasks.run(order("a"));
