@@ -54,9 +54,13 @@ class Runner {
   async mutantRun({ activeMutant: { id: mutant, fileName }, testFilter }) {
     this.baseline ??= JSON.parse(readFileSync(BASELINE, "utf8"));
     const isOwn = (test) => fileName.includes(`/src/${test.split("/")[0]}/`);
-    if (!testFilter) return this.runStatic(mutant, Object.keys(this.baseline).filter(isOwn));
-    const tests = testFilter.filter((test) => this.baseline[test].ms < SLOW_MS || isOwn(test));
-    return this.runInPlace(mutant, this.inOrder(tests, mutant));
+    const mayRun = (test) => this.baseline[test].ms < SLOW_MS || isOwn(test);
+    const tests = this.inOrder((testFilter ?? Object.keys(this.baseline)).filter(mayRun), mutant);
+    if (testFilter) return this.runInPlace(mutant, tests);
+    return this.runStatic(
+      mutant,
+      tests.toSorted((a, b) => isOwn(b) - isOwn(a)),
+    );
   }
 
   async runInPlace(mutant, tests) {
@@ -78,7 +82,7 @@ class Runner {
     return { status: "survived", nrOfTests };
   }
 
-  /** A static mutant acts while modules load, so Stryker gives it a new process. It meets the tests of its own folder. */
+  /** A static mutant acts while modules load, so Stryker gives it a new process. */
   async runStatic(mutant, tests) {
     stryker.activeMutant = mutant;
     try {
@@ -87,7 +91,7 @@ class Runner {
       return { status: "killed", killedBy: [], failureMessage: inspect(error), nrOfTests: 0 };
     }
     let nrOfTests = 0;
-    for (const test of this.inOrder(tests, mutant).filter((name) => this.suite.tests.has(name))) {
+    for (const test of tests.filter((name) => this.suite.tests.has(name))) {
       nrOfTests++;
       const failureMessage = await this.failureOf(test);
       if (failureMessage !== undefined)
