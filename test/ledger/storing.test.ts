@@ -4,7 +4,7 @@ import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
 import { bucket, down, never, wrapJournal } from "../support/journals.js";
 import { ledgerSetup as setup } from "../support/ledger.js";
-import { order } from "../support/order-contract.js";
+import { gate, order } from "../support/order-contract.js";
 import { batchOf, HOUR, STILL, withMembers } from "../support/setup.js";
 
 const NO_ORDERS = { journal: undefined, budgets: [] };
@@ -14,12 +14,14 @@ test("of two workers, one stores while the other waits for it", async () => {
   const { keys, store } = bucket();
   const { client, clock } = setup(STILL);
   const { task_id } = await client().tasks.submit(order("a"));
-  const slow = (file) => new Promise((resolve) => setTimeout(resolve, 5)).then(() => store(file));
-  const get = () =>
-    client({ store: slow, clock: { ...clock, sleep: () => new Promise(setImmediate) } }).tasks.get(
-      task_id,
-    );
-  expect((await Promise.all([get(), get()])).map(storedUrls)).toEqual(
+  // The store is held up until a worker waits, and that worker sleeps until the other is done.
+  const waited = gate();
+  const options = {
+    store: (file) => waited.promise.then(() => store(file)),
+    clock: { ...clock, sleep: () => waited.resolve() ?? Promise.race(reads) },
+  };
+  const reads = [client(options).tasks.get(task_id), client(options).tasks.get(task_id)];
+  expect((await Promise.all(reads)).map(storedUrls)).toEqual(
     Array(2).fill([`https://bucket.invalid/${keys[0]}`]),
   );
   expect(keys).toHaveLength(1);
