@@ -133,9 +133,12 @@ test("a worker that brings a late bill does not undo the storing that a rival ha
     sandbox.advance(MINUTE);
     await evolink.tasks.get(task_id);
     const storing = worker({ store: bucket().store });
-    await worker({ journal: meet(journal, (run) => storing.sync().then(run)) }).get(JOB.id);
-    await storing.sync();
-    const { cost, results } = await jobs.get(JOB.id);
+    let stored = null;
+    const rival = () => (stored ??= storing.sync());
+    await worker({ journal: meet(journal, (run) => rival().then(run)) }).get(JOB.id);
+    // In the last run the rival comes afterwards.
+    await rival();
+    const [{ cost, results }] = (await jobs.list()).jobs;
     return `${cost.uc} ${new URL(results[0].stored_url ?? results[0].url).host}`;
   });
   expect(outcomes).toEqual(["2600 bucket.invalid"]);
