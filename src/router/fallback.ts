@@ -17,6 +17,7 @@ import {
   nextStep,
   numberAfter,
   toAttempts,
+  triesHere,
   usedForAnother,
   withOpenConflict,
 } from "./next-step.js";
@@ -151,9 +152,7 @@ function suspectsOf<T>(
   known: Known,
   plan: Plan | undefined,
 ): Candidate[] {
-  const refused = tries.filter(
-    ({ number, ending }) => number === numberAfter(tries) && ending === "refused",
-  );
+  const refused = triesHere(tries).filter(({ ending }) => ending === "refused");
   const ranked = refused
     .reverse()
     .flatMap(({ model }) => plan?.ranked.find((one) => one.model === model) ?? []);

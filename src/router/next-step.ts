@@ -63,9 +63,15 @@ export function numberAfter(tries: Try[]): number {
   return 1 + tries.filter(({ ending }) => ending === "used_up").length;
 }
 
+/** The tries under the present id. */
+export function triesHere(tries: Try[]): Try[] {
+  const present = numberAfter(tries);
+  return tries.filter(({ number }) => number === present);
+}
+
 /** `suspects` are the requests that an earlier call may have sent under the present id. */
 export function nextStep(tries: Try[], { live }: Known, suspects: Candidate[]): Step {
-  const here = tries.filter(({ number }) => number === numberAfter(tries));
+  const here = triesHere(tries);
   const last = here.at(-1);
   if (last?.ending === "fatal") return { type: "stop", error: last.error };
   if (last?.ending === "key_taken") {
@@ -127,9 +133,7 @@ export function mayFallBack(error: EvoLinkError): boolean {
 
 /** Once the service has said that another request has the key, only a replay shows that it made no task. */
 export function withOpenConflict(error: EvoLinkError, tries: Try[]): EvoLinkError {
-  const isTaken = tries.some(
-    ({ number, ending }) => number === numberAfter(tries) && ending === "key_taken",
-  );
+  const isTaken = triesHere(tries).some(({ ending }) => ending === "key_taken");
   return isTaken && error.charge === "none" && !isReplayed(error)
     ? withVerdict({ type: "not_sent", error }, { isUnresolved: true }, {})
     : error;
