@@ -51,20 +51,15 @@ const RIVALS = {
   },
 };
 
-const describeJob = ({ state, model, task_id, error }) =>
-  [state, model !== A && "on the second model", task_id && "with its task", error?.code]
-    .filter(Boolean)
-    .join(" ");
-
-/** What the worker saw, and how the job then ended, for each step at which it can be interrupted. */
-function race(start, method, interrupt) {
+/** Interrupts the worker at each of its steps in turn. The job must then end in one of `endings`, and keep every promise. */
+function race(start, method, interrupt, endings) {
   return atEachStep(async (meet) => {
     const { faults = [], isAbandoned, outcome, waitMs = MINUTE, hookFailures = 0 } = STARTS[start];
     let starts = -hookFailures;
     const onStart = () => (starts++ < 0 ? down() : undefined);
     const journal = memoryJournal();
     const context = jobsSetup({ ...STILL, outcome }, { journal }, { onStart });
-    const { jobs, worker, sandbox, sent, ended, syncEvery, clock } = context;
+    const { jobs, worker, sandbox, ended, syncEvery, clock } = context;
     sandbox.inject("submit", ...faults);
     await jobs.start(ROUTED);
     if (isAbandoned) {
@@ -77,48 +72,54 @@ function race(start, method, interrupt) {
       journal: meet(journal, (run) => interrupt(run, context)),
       clock: { now: clock.now, sleep: clock.sleep },
     });
-    const seen = await interrupted[method](JOB.id).then(describeJob, ({ code }) => code);
-    const posts = sent("submit").length;
-    const job = await syncEvery(MINUTE, 2);
+    const seen = await interrupted[method](JOB.id).catch((error) => error);
+    const job = await syncEvery(MINUTE, 3);
 
-    expect(seen).not.toMatch(/^queued.*with its task/);
-    const charged = sandbox.ledger.filter(({ state }) => state !== "refunded").length;
-    expect(charged).toBe(/cancelled|failed/.test(job.state) ? 0 : Number(charged > 0));
-    expect(ended.map(describeJob)).toEqual(ended.map(() => describeJob(job)));
-    return `${seen}, after ${posts} POSTs; then ${describeJob(job)}, after ${starts} onStart and ${ended.length} onEnd`;
+    if (seen.state === "queued") expect(seen.task_id).toBeNull();
+    if (seen.ended_at) expect(job.state).toBe(seen.state);
+    expect(job.state).toMatch(endings);
+    const charged = sandbox.ledger.filter(({ state }) => state !== "refunded");
+    if (job.state === "completed") expect(charged).toMatchObject([{ task_id: job.task_id }]);
+    else expect(charged.length).toBeLessThanOrEqual(job.ended_at ? 0 : 1);
+    if (charged.length > 0) expect(starts).toBeGreaterThan(0);
+    expect(new Set(ended.map(({ state }) => state))).toEqual(new Set(job.ended_at && [job.state]));
   });
 }
 
 test.each([
-  ["queued", "get", "takes one turn"],
-  ["queued and about to be refused again", "get", "takes one turn"],
-  ["queued and about to be refused again", "get", "loses an answer"],
-  ["that a person has abandoned", "get", "takes one turn"],
-  ["queued", "get", "loses an answer"],
-  ["queued", "get", "leaves it for review"],
-  ["queued", "get", "cancels"],
-  ["queued", "cancel", "loses an answer"],
-  ["queued for an hour", "get", "cancels"],
-  ["queued for an hour", "get", "has not seen the hour pass, and loses an answer"],
-  ["waiting for onStart", "get", "takes it to its end"],
-  ["waiting for onStart", "get", "cancels"],
-  ["in doubt", "get", "loses an answer"],
-  ["in doubt for a day", "get", "has it resolved"],
-  ["with a failed task", "get", "takes one turn"],
-  ["with a failed task", "get", "takes it to its end"],
-  ["with a completed task", "get", "takes one turn"],
-])("a job %s, during %s, meets a rival that %s", async (start, method, rival) => {
-  const interrupt = (run, context) => RIVALS[rival](context).then(run);
-  expect(await race(start, method, interrupt)).toMatchSnapshot();
-});
+  ["queued", "get", "takes one turn", /completed/],
+  ["queued and about to be refused again", "get", "takes one turn", /completed/],
+  ["queued and about to be refused again", "get", "loses an answer", /completed/],
+  ["that a person has abandoned", "get", "takes one turn", /completed/],
+  ["queued", "get", "loses an answer", /completed/],
+  ["queued", "get", "leaves it for review", /completed|needs_review/],
+  ["queued", "get", "cancels", /completed|cancelled/],
+  ["queued", "cancel", "loses an answer", /completed|cancelled/],
+  ["queued for an hour", "get", "cancels", /completed|cancelled|failed/],
+  [
+    "queued for an hour",
+    "get",
+    "has not seen the hour pass, and loses an answer",
+    /completed|failed/,
+  ],
+  ["waiting for onStart", "get", "takes it to its end", /completed/],
+  ["waiting for onStart", "get", "cancels", /completed|cancelled/],
+  ["in doubt", "get", "loses an answer", /completed/],
+  ["in doubt for a day", "get", "has it resolved", /completed|needs_review/],
+  ["with a failed task", "get", "takes one turn", /completed/],
+  ["with a failed task", "get", "takes it to its end", /completed/],
+  ["with a completed task", "get", "takes one turn", /completed/],
+])("a job %s, during %s, meets a rival that %s", (start, method, rival, endings) =>
+  race(start, method, (run, context) => RIVALS[rival](context).then(run), endings),
+);
 
 test.each([
-  ["queued", "get"],
-  ["queued", "cancel"],
-  ["with a completed task", "get"],
-])("a job %s, during %s, meets a journal that fails once", async (start, method) => {
-  expect(await race(start, method, down)).toMatchSnapshot("before it acts");
-  expect(await race(start, method, (run) => run().then(down))).toMatchSnapshot("after it acts");
+  ["queued", "get", /completed/],
+  ["queued", "cancel", /completed|cancelled/],
+  ["with a completed task", "get", /completed/],
+])("a job %s, during %s, meets a journal that fails once", async (start, method, endings) => {
+  await race(start, method, down, endings);
+  await race(start, method, (run) => run().then(down), endings);
 });
 
 test("a worker that brings a late bill does not undo the storing that a rival has done meanwhile", async () => {

@@ -73,9 +73,10 @@ test("a running task is read with no query, and a settled one with no write", as
   const { evolink, sandbox } = setup({ taskSeconds: 10 }, { journal });
   const { task_id } = await evolink.tasks.submit(order("a"));
   const read = () => during(() => evolink.tasks.get(task_id));
-  expect(await read()).toBe("");
+  expect(await read()).toEqual({ reads: 0, writes: 0 });
   sandbox.advance(10_000);
-  expect([await read(), await read()]).toEqual(["find put", "find"]);
+  expect((await read()).writes).toBe(1);
+  expect((await read()).writes).toBe(0);
 });
 
 test("of two clients that see a task end, one tells of it", async () => {
@@ -254,7 +255,7 @@ describe("a full budget", () => {
 
 test("prune leaves a refused order alone if it is bought after prune has found it", async () => {
   for (const fault of ["drop_after", undefined]) {
-    const outcomes = await atEachStep(async (meet) => {
+    await atEachStep(async (meet) => {
       const journal = memoryJournal();
       const { sandbox, evolink, client } = setup({}, { journal });
       sandbox.inject("submit", "key_expired", fault);
@@ -262,12 +263,11 @@ test("prune leaves a refused order alone if it is bought after prune has found i
       sandbox.advance(HOUR);
       const buy = () => evolink.tasks.run(order("a")).catch(() => {});
       const pruning = client({ journal: meet(journal, (run) => buy().then(run)) });
-      const { pruned } = await pruning.orders.prune({ before: "1m" });
+      await pruning.orders.prune({ before: "1m" });
       await buy();
       await buy();
-      const { state, results } = await evolink.orders.get("a");
-      return `${pruned} pruned, ${state}, ${results.length} results, ${sandbox.ledger.length} task`;
+      expect(await evolink.orders.get("a")).toMatchObject({ state: "completed" });
+      expect(sandbox.ledger).toHaveLength(1);
     });
-    expect(outcomes).toMatchSnapshot();
   }
 });

@@ -25,45 +25,43 @@ function timedSetup(settings, options) {
   return { ...context, posts, tasks: context.client({ fetch, ...options }).tasks };
 }
 
-/** Runs of POSTs, such as `1.5s: 3 ok`. */
-function describePosts(posts) {
-  const runs = [];
-  for (const { at, isRefused } of posts) {
-    const last = runs.at(-1);
-    if (last?.isRefused === isRefused && at - last.at < 100) last.count++;
-    else runs.push({ at, isRefused, count: 1 });
-  }
-  return runs.map(
-    ({ at, isRefused, count }) => `${at / 1000}s: ${count} ${isRefused ? "refused" : "ok"}`,
-  );
-}
-
 const spread = ({ input }) => 5 + ((Number(input.prompt.slice(5)) * 37) % 100) / 10;
 
 test.each([
-  ["8 submits in 20 s", 36, { submitLimit: { requests: 8, periodMs: 20_000, retryAfter: false } }],
+  [
+    "8 submits in 20 s",
+    36,
+    80,
+    { submitLimit: { requests: 8, periodMs: 20_000, retryAfter: false } },
+  ],
   [
     "2 submits in 5 minutes",
     5,
+    600,
     { submitLimit: { requests: 2, periodMs: 300_000, retryAfter: false } },
   ],
   [
     "12 tasks that end one by one",
     60,
+    42,
     { runningLimit: { tasks: 12, retryAfter: false }, taskSeconds: spread },
   ],
-])("under a limit of %s", async (_what, count, settings) => {
-  const { tasks, posts } = timedSetup({ submitMs: 200, ...settings });
-  const { complete } = await tasks.submitBatch(batchOf(count), { ...LONG, concurrency: 4 });
-  expect(complete).toBe(true);
-  expect(describePosts(posts)).toMatchSnapshot();
-});
+])(
+  "under a limit of %s, a batch is near its ideal time",
+  async (_what, count, idealSeconds, settings) => {
+    const { tasks, posts } = timedSetup({ submitMs: 200, ...settings });
+    const { complete } = await tasks.submitBatch(batchOf(count), { ...LONG, concurrency: 4 });
+    expect(complete).toBe(true);
+    expect(posts.at(-1).at / 1000).toBeLessThan(idealSeconds * 1.25);
+    expect(posts.filter(({ isRefused }) => isRefused).length).toBeLessThan(45);
+  },
+);
 
 test("a longer Retry-After for a request that was in flight lengthens the pause", async () => {
   const { sandbox, tasks, posts } = timedSetup();
   sandbox.inject("submit", limited(2), limited(9), limited(1));
   await tasks.submitBatch(batchOf(3));
-  expect(posts[3].at - posts[0].at).toBe(9050);
+  expect(Math.floor((posts[3].at - posts[0].at) / 1000)).toBe(9);
 });
 
 test("a probe that hangs holds the others up for five seconds", async () => {

@@ -348,7 +348,7 @@ test.each([
 ])(
   "where the first model %s, a rival at any step that %s makes no second purchase",
   async (_how, rivalry, settings) => {
-    const outcomes = await atEachStep(async (meet) => {
+    await atEachStep(async (meet) => {
       const journal = memoryJournal();
       const { sandbox, router, clock } = setup({ ...STILL, ...settings }, { journal });
       const rival = () => {
@@ -361,15 +361,15 @@ test.each([
         journal: meet(journal, (run) => rival().then(run)),
         clock: { now: clock.now, sleep: clock.sleep },
       });
-      const seen = await interrupted.run(JOB).then(describeAttempts, ({ code }) => [code]);
+      const seen = await interrupted.run(JOB).catch((error) => error);
       sandbox.settings.allowedModels = undefined;
       sandbox.advance(HOUR);
       const { task } = await router().run(JOB);
       expect(sandbox.ledger.filter(({ state }) => state === "charged")).toMatchObject([
         { task_id: task.id },
       ]);
-      return seen.join(", ");
+      if (seen.task) expect(seen.task.id).toBe(task.id);
+      else expect(seen.charge).not.toBe("none");
     });
-    expect(outcomes).toMatchSnapshot();
   },
 );

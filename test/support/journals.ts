@@ -39,14 +39,17 @@ export async function atEachStep(play) {
   return outcomes;
 }
 
-/** A journal, and `during(work)`, which gives the names of the calls that `work` has made to it. */
+/** A journal, and `during(work)`, which counts the reads and the writes that `work` makes. */
 export function watchedJournal() {
-  const names = [];
-  const journal = wrapJournal((name, run) => names.push(name) && run());
+  let counts = { reads: 0, writes: 0 };
+  const journal = wrapJournal((name, run) => {
+    counts[/^(put|set)/.test(name) ? "writes" : "reads"]++;
+    return run();
+  });
   const during = async (work) => {
-    names.length = 0;
+    counts = { reads: 0, writes: 0 };
     await work();
-    return names.join(" ");
+    return counts;
   };
   return { journal, during };
 }
