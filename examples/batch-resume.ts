@@ -7,7 +7,7 @@ import { fileFromPath, fileJournal, saveResults } from "evolink-sdk/node";
 import { connectAcrossRuns, isLive } from "./connect.js";
 
 const [folder, max_cost_usd] = process.argv.slice(2);
-const evolink = await connectAcrossRuns({ journal: fileJournal(".evolink/journal") });
+const evolink = connectAcrossRuns({ journal: fileJournal(".evolink/journal") });
 
 const prompt = "the product on a white background, in soft light";
 const inputs = folder

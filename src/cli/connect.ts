@@ -25,7 +25,7 @@ export async function connect(budgets: Budget[] = []): Promise<EvoLink> {
   };
   return createClient(
     { journal, budgets, onEvent },
-    settings.sandbox ? await lastingSandbox() : undefined,
+    settings.sandbox ? lastingSandbox() : undefined,
   );
 }
 
@@ -50,33 +50,15 @@ export function createClient(options: EvoLinkOptions, sandbox: Fetch | undefined
   return new EvoLink({ ...options, ...hosts, probe, apiKey: "sk-sandbox", fetch: sandbox });
 }
 
-/** Logs each submit, and replays the log in a later run. */
-async function lastingSandbox(): Promise<Fetch> {
-  const log = statePath("submits.jsonl");
-  let pinned: number | undefined;
-  const sandbox = createSandbox({ now: () => pinned ?? Date.now() });
-  let queue: Promise<unknown> = Promise.resolve();
-  // One at a time, and at its logged time, so that a submit gets the same task id in every run.
-  const submit = (line: string): Promise<Response> => {
-    const { at, url, headers, body } = JSON.parse(line);
-    const answer = queue.then(async () => {
-      pinned = at;
-      const response = await sandbox.fetch(url, { method: "POST", headers, body });
-      pinned = undefined;
-      return response;
-    });
-    queue = answer;
-    return answer;
-  };
-
-  if (existsSync(log))
-    await Promise.all(readFileSync(log, "utf8").split("\n").filter(Boolean).map(submit));
-  return (input, init) => {
-    const url = String(input);
-    if (!url.endsWith("/generations")) return sandbox.fetch(input, init);
-    const line = JSON.stringify({ at: Date.now(), url, headers: init?.headers, body: init?.body });
+/** A sandbox whose tasks outlast the process. */
+function lastingSandbox(): Fetch {
+  const path = statePath("submits.jsonl");
+  const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
+  const append = (line: string): void => {
     mkdirSync(statePath(""), { recursive: true });
-    appendFileSync(log, `${line}\n`);
-    return submit(line);
+    appendFileSync(path, `${line}\n`);
   };
+  const sandbox = createSandbox({ log: { lines, append } });
+  // Its base URL already keeps its records apart, and they are stored under that.
+  return (input, init) => sandbox.fetch(input, init);
 }

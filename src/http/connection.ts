@@ -6,6 +6,9 @@ import type { Emitter } from "../core/events.js";
 /** A `fetch`, as the SDK calls it. */
 export type Fetch = (input: Request | string, init?: RequestInit) => Promise<Response>;
 
+/** Marks the sandbox's `fetch`. */
+export const SANDBOX_FETCH = Symbol.for("evolink-sdk.sandbox");
+
 /** An API key or OAuth access token, or a function that gives the current one. */
 export type Credential = string | (() => string | undefined | Promise<string | undefined>);
 

@@ -6,6 +6,7 @@ import type { LedgerEntry, TaskOutcome } from "./options.js";
 
 export interface SimulatedTask {
   entry: LedgerEntry;
+  account: string;
   type: MediaType;
   outcome: TaskOutcome;
   createdAt: number;

@@ -22,9 +22,19 @@ export interface Exchange {
   /** What the route's pattern captured. */
   parameter: string;
   credential: string;
+  account: string;
   fault: Fault | undefined;
   /** Where links to results and uploads point. */
   linkOrigin: string;
+}
+
+/** Under a server, links lead back to it. Otherwise they lead nowhere, so that no real host is ever asked for one. */
+export function linkOriginOf({ protocol, origin }: URL): string {
+  return protocol === "http:" ? origin : "https://sandbox.invalid";
+}
+
+export function credentialOf(headers: Headers): string {
+  return /^Bearer (.+)$/.exec(headers.get("authorization") ?? "")?.[1] ?? "";
 }
 
 export function json(body: unknown, status = 200, headers: Record<string, string> = {}): Response {

@@ -140,7 +140,9 @@ export interface RateLimit {
 
 /** What the simulated service is like. Through `sandbox.settings`, each can be changed while it runs. */
 export interface SandboxSettings {
-  /** What the account holds before any task. Default: 100,000. */
+  /** Names the account of a key. Each has its own tasks, history, idempotency keys and spending. Default: one for all. */
+  accountOf?: (key: string) => string;
+  /** What an account holds before any task. Default: 100,000. */
   balanceCredits: number;
   /** The key's total limit. Default: none. */
   keyLimitCredits?: number;
@@ -189,6 +191,8 @@ export interface SandboxOptions extends Partial<SandboxSettings> {
   rules?: unknown;
   /** The clock, in Unix milliseconds. Default: `Date.now`. */
   now?: () => number;
+  /** Lets tasks outlast the process: it replays the `lines` of earlier runs, and calls `append` for each new submit. */
+  log?: { lines: readonly string[]; append: (line: string) => void };
   /** Answers to what is unknown. */
   quirks?: Partial<Quirks>;
 }

@@ -1,7 +1,9 @@
 import type { Clock } from "../core/clock.js";
 import { systemClock } from "../core/clock.js";
 import { unlessStopped } from "../core/deadline.js";
-import { type Exchange, noRoute, refuse, type World } from "./exchange.js";
+import { SANDBOX_FETCH } from "../http/connection.js";
+import type { Exchange, World } from "./exchange.js";
+import { credentialOf, linkOriginOf, noRoute, refuse } from "./exchange.js";
 import { withFault } from "./faults.js";
 import { FileStore } from "./file-store.js";
 import { RateLimiter } from "./limits.js";
@@ -24,7 +26,7 @@ import { VirtualClock } from "./virtual-clock.js";
 
 /** A simulated EvoLink. Nothing leaves the process, nothing is charged, and its prices are examples. */
 export interface Sandbox {
-  /** Serves both hosts by path alone, so it can be given to a client, or mounted under msw or an HTTP server. */
+  /** Serves both hosts by path alone, so it can be mounted under msw or an HTTP server. A client that is given it keeps its records apart from real ones. */
   fetch: (input: Request | URL | string, init?: RequestInit) => Promise<Response>;
   /** Give it to a client, so that both share one time and pauses take no real time. */
   clock: Clock;
@@ -74,7 +76,7 @@ type Entry = [
 
 /** Creates a stateful simulator of the whole service. Any non-empty key is good. */
 export function createSandbox(options: SandboxOptions = {}): Sandbox {
-  const { rules, quirks, now = () => Date.now(), ...settings } = options;
+  const { rules, quirks, log, now = () => Date.now(), ...settings } = options;
   const clock = new VirtualClock(now);
   const world: World = {
     settings: { ...DEFAULT_SETTINGS, ...settings },
@@ -89,7 +91,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
   };
   const taskStore = new TaskStore(world);
   const files = new FileStore(world);
-  const routes = listRoutes(world, new ModelCatalog(world, rules), taskStore, files);
+  const routes = listRoutes(world, new ModelCatalog(world, rules), taskStore, files, log);
   const requests: SandboxRequest[] = [];
   const readLimiter = new RateLimiter();
   let outage: { until: number; fault: Fault; routes?: readonly Route[] } = {
@@ -119,16 +121,17 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
     requests.push(seen);
     taskStore.settle();
 
+    const credential = credentialOf(request.headers);
     const exchange: Exchange = {
       request,
       url,
       parameter: decodeURIComponent(pattern.exec(line)?.[1] ?? ""),
-      credential: /^Bearer (.+)$/.exec(request.headers.get("authorization") ?? "")?.[1] ?? "",
+      credential,
+      account: world.settings.accountOf?.(credential) ?? "",
       fault:
         injected.get(route)?.shift() ??
         (isDown(route) ? outage.fault : world.settings.faults?.(seen)),
-      // Under a server, links lead back to it. Otherwise they lead nowhere, so that no real host is ever asked for one.
-      linkOrigin: url.protocol === "http:" ? url.origin : "https://sandbox.invalid",
+      linkOrigin: linkOriginOf(url),
     };
     const work = (): Response | Promise<Response> => {
       if (access === "key" && !exchange.credential)
@@ -144,7 +147,7 @@ export function createSandbox(options: SandboxOptions = {}): Sandbox {
   };
 
   return {
-    fetch,
+    fetch: Object.assign(fetch, { [SANDBOX_FETCH]: true }),
     clock,
     ledger: taskStore.ledger,
     requests,
@@ -179,6 +182,7 @@ function listRoutes(
   catalog: ModelCatalog,
   taskStore: TaskStore,
   files: FileStore,
+  log: SandboxOptions["log"],
 ): Entry[] {
   const { task, tasks, list, result, credits } = createTaskRoutes(world, taskStore);
   return [
@@ -186,7 +190,7 @@ function listRoutes(
       "submit",
       /^POST \/v1\/(image|video|audio)s\/generations$/,
       "key",
-      createSubmitRoute(world, catalog, taskStore),
+      createSubmitRoute(world, catalog, taskStore, log),
     ],
     ["tasks", /^POST \/v1\/tasks\/batch$/, "key", tasks],
     ["task", /^GET \/v1\/tasks\/([^/]+)$/, "key", task],

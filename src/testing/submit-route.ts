@@ -3,9 +3,11 @@ import { describeProblem, messageOf } from "../core/errors.js";
 import { isObject, type JsonObject, parseJson, sortedJson } from "../core/json.js";
 import { UC_PER } from "../core/money.js";
 import { publicUrlFault } from "../http/urls.js";
-import { type Exchange, errorBody, HOUR_MS, json, refuse, type World } from "./exchange.js";
+import type { Exchange, World } from "./exchange.js";
+import { credentialOf, errorBody, HOUR_MS, json, linkOriginOf, refuse } from "./exchange.js";
 import { RateLimiter, tooMany } from "./limits.js";
 import type { CatalogModel, ModelCatalog } from "./model-catalog.js";
+import type { SandboxOptions } from "./options.js";
 import type { TaskStore } from "./task-store.js";
 
 type Reply = [status: number, body: unknown];
@@ -17,11 +19,14 @@ interface StoredKey {
   reply?: Reply;
 }
 
+type Submit = Pick<Exchange, "url" | "account" | "fault"> & { text: string; key: string | null };
+
 /** The paid routes, with their idempotency keys. */
 export function createSubmitRoute(
   world: World,
   catalog: ModelCatalog,
   taskStore: TaskStore,
+  log: SandboxOptions["log"],
 ): (exchange: Exchange) => Promise<Response> {
   const keys = new Map<string, StoredKey>();
   const limiter = new RateLimiter();
@@ -58,12 +63,13 @@ export function createSubmitRoute(
     return callbackUrl === undefined ? undefined : publicUrlFault(String(callbackUrl));
   }
 
-  function limitReached(uc: number): Reply | undefined {
+  function limitReached(account: string, uc: number): Reply | undefined {
     const { balanceCredits, keyLimitCredits, dailyLimitCredits } = world.settings;
+    const { inAll, today } = taskStore.spentBy(account);
     const limits: [credits: number | undefined, spentUc: number, code: string][] = [
-      [keyLimitCredits, taskStore.spentUc, "key_quota_exhausted"],
-      [dailyLimitCredits, taskStore.spentTodayUc, "key_daily_quota_exhausted"],
-      [balanceCredits, taskStore.spentUc, "insufficient_quota"],
+      [keyLimitCredits, inAll, "key_quota_exhausted"],
+      [dailyLimitCredits, today, "key_daily_quota_exhausted"],
+      [balanceCredits, inAll, "insufficient_quota"],
     ];
     const reached = limits.find(
       ([credits, spentUc]) =>
@@ -75,18 +81,20 @@ export function createSubmitRoute(
     );
   }
 
-  function accept(
-    { parameter, linkOrigin, fault }: Exchange,
-    body: unknown,
-    idempotency_key: string | null,
-  ): Reply {
+  function accept({ url, account, fault, text, key }: Submit, createdAt: number): Reply {
+    const body = parseJson(text);
+    const type = /(\w+)s\/generations$/.exec(url.pathname)?.[1];
     if (!isObject(body) || typeof body.model !== "string")
       return no(400, "invalid_request", "The body must be JSON with a model.");
     const { model, ...sent } = body;
     const { callback_url, ...input } = sent;
     const product = catalog.find(model);
-    if (product?.type !== parameter || (product.id !== model && !world.quirks.acceptsAliases)) {
-      return no(400, "invalid_request", `There is no ${parameter} model ${model}.`);
+    if (
+      !product ||
+      product.type !== type ||
+      (product.id !== model && !world.quirks.acceptsAliases)
+    ) {
+      return no(400, "invalid_request", `There is no ${type} model ${model}.`);
     }
     if (!catalog.isAllowed(product))
       return no(403, "key_model_not_allowed", "The key may not use this model.");
@@ -101,13 +109,12 @@ export function createSubmitRoute(
     } catch (error) {
       return no(400, "invalid_parameters", messageOf(error));
     }
-    const refusal = limitReached(Number(uc));
+    const refusal = limitReached(account, Number(uc));
     if (refusal) return refusal;
     const simulated = taskStore.start(
-      { model: product.id, input: sent, idempotency_key },
+      { model: product.id, input: sent, idempotency_key: key },
       uc,
-      product.type,
-      linkOrigin,
+      { account, type: product.type, linkOrigin: linkOriginOf(url), createdAt },
     );
     if (fault === "stored_server_error")
       return no(500, "internal_error", "Failed after the task was made.");
@@ -119,34 +126,56 @@ export function createSubmitRoute(
     ];
   }
 
+  /** What is stored under a submit's key, or else the record to store there. */
+  function lookUp(
+    { url, text }: Submit,
+    name: string,
+    at: number,
+  ): { known?: StoredKey; fresh: StoredKey } {
+    const body = world.quirks.normalisesJson ? sortedJson(parseJson(text)) : text;
+    const fresh = { fingerprint: `${url.pathname} ${body}`, firstSeenAt: at };
+    const known = keys.get(name);
+    return known && at - known.firstSeenAt < 24 * HOUR_MS ? { known, fresh } : { fresh };
+  }
+
+  // Each is replayed at its logged time, so that its task gets the same id in every run.
+  for (const line of log?.lines.filter(Boolean) ?? []) {
+    const { at, url, body: text, ...logged } = JSON.parse(line);
+    const headers = new Headers(logged.headers);
+    const { account = world.settings.accountOf?.(credentialOf(headers)) ?? "" } = logged;
+    const key = headers.get("idempotency-key");
+    const submit = { url: new URL(url), account, fault: undefined, text, key };
+    const { known, fresh } = lookUp(submit, `${account} ${key}`, at);
+    if (!known || !key) keys.set(`${account} ${key}`, { ...fresh, reply: accept(submit, at) });
+  }
+
   return async (exchange) => {
-    const { request, credential, parameter } = exchange;
+    const { request, credential, account } = exchange;
     const { quirks, settings, now } = world;
-    const text = await request.text();
-    const body = parseJson(text);
     const key = request.headers.get("idempotency-key");
+    const submit = { ...exchange, text: await request.text(), key };
     const isValid = key !== null && /^[A-Za-z0-9._-]{16,96}$/.test(key);
     if (key !== null && !isValid && quirks.malformedKey === "refused")
       return refuse(world, 400, "invalid_request", "Bad Idempotency-Key.");
 
-    const name = `${quirks.keyScope === "api_key" ? credential : ""} ${key}`;
-    const stored: StoredKey = {
-      fingerprint: `${parameter} ${quirks.normalisesJson ? sortedJson(body) : text}`,
-      firstSeenAt: now(),
-    };
-    const known = keys.get(name);
-    if (known && now() - known.firstSeenAt < 24 * HOUR_MS) return repeat(known, stored.fingerprint);
+    const at = now();
+    const name = `${quirks.keyScope === "api_key" ? credential : account} ${key}`;
+    const { known, fresh } = lookUp(submit, name, at);
+    if (known && isValid) return repeat(known, fresh.fingerprint);
     const { runningLimit, submitLimit } = settings;
     const { count, nextEnd } = taskStore.running;
     if (runningLimit && count >= runningLimit.tasks)
       return tooMany(world, runningLimit.retryAfter ? nextEnd - now() : undefined);
     const limited = limiter.check(world, submitLimit);
     if (limited) return limited;
-    if (isValid && !quirks.ignoresKeys) keys.set(name, stored);
+    if (isValid && !quirks.ignoresKeys) keys.set(name, fresh);
 
-    const reply = accept(exchange, body, key);
+    const reply = accept(submit, at);
+    const headers = key ? { "idempotency-key": key } : {};
+    if (reply[0] === 200)
+      log?.append(JSON.stringify({ at, url: request.url, account, headers, body: submit.text }));
     if (settings.submitMs > 0) await world.sleep(settings.submitMs);
-    stored.reply = reply;
+    fresh.reply = reply;
     if (reply[0] === 402) keys.delete(name);
     return json(reply[1], reply[0]);
   };

@@ -25,6 +25,8 @@ export function createTaskRoutes(
       return refuse(world, 400, "invalid_task_id", "That is not a task id.");
     const simulated = taskStore.find(exchange.parameter);
     if (!simulated) return refuse(world, 404, "task_not_found", "There is no such task.");
+    if (simulated.account !== exchange.account)
+      return refuse(world, 403, "permission_denied", "The task is another account's.");
     simulated.refreshedAt = world.now();
     return json(show(simulated, exchange));
   }
@@ -36,8 +38,8 @@ export function createTaskRoutes(
     // Reversed, since the order of the answer is not promised.
     return json({
       code: 200,
-      data: ids
-        .flatMap((id) => taskStore.find(id) ?? [])
+      data: taskStore
+        .ownedBy(exchange.account, ids)
         .reverse()
         .map((simulated) => show(simulated, exchange)),
     });
@@ -54,7 +56,8 @@ export function createTaskRoutes(
           query.get(name) === (row[name] === "pending" ? "processing" : row[name]),
       );
     const rows = taskStore
-      .newestFirst()
+      .ownedBy(exchange.account)
+      .reverse()
       .map((simulated) => toRow(show(simulated, exchange)))
       .filter(matches);
     // As if a task had arrived since the page before.
@@ -87,14 +90,15 @@ export function createTaskRoutes(
     });
   }
 
-  function credits(): Response {
+  function credits({ account }: Exchange): Response {
+    const spent = taskStore.spentBy(account);
     const { balanceCredits, keyLimitCredits, dailyLimitCredits } = world.settings;
     const left = (limit: number): number =>
-      (Math.round(limit * UC_PER.credits) - taskStore.spentUc) / UC_PER.credits;
-    const used_credits = taskStore.spentUc / UC_PER.credits;
+      (Math.round(limit * UC_PER.credits) - spent.inAll) / UC_PER.credits;
+    const used_credits = spent.inAll / UC_PER.credits;
     const daily = dailyLimitCredits && {
       daily_limit_credits: dailyLimitCredits,
-      daily_used_credits: taskStore.spentTodayUc / UC_PER.credits,
+      daily_used_credits: spent.today / UC_PER.credits,
       reset_timezone: "UTC",
     };
     const token = {

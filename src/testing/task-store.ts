@@ -12,9 +12,9 @@ export class TaskStore {
   readonly #world: World;
   readonly #tasks = new Map<string, SimulatedTask>();
   readonly #running = new Set<SimulatedTask>();
-  readonly #spentByDay = new Map<number, number>();
+  /** In UC: by account, and by account and day. */
+  readonly #spent = new Map<string, number>();
   #nextEnd = Number.POSITIVE_INFINITY;
-  spentUc = 0;
 
   constructor(world: World) {
     this.#world = world;
@@ -24,29 +24,29 @@ export class TaskStore {
     return { count: this.#running.size, nextEnd: this.#nextEnd };
   }
 
-  get spentTodayUc(): number {
-    return this.#spentByDay.get(dayOf(this.#world.now())) ?? 0;
+  spentBy(account: string): { inAll: number; today: number } {
+    const [inAll = 0, today = 0] = spendingKeys(account, this.#world.now()).map((key) =>
+      this.#spent.get(key),
+    );
+    return { inAll, today };
   }
 
   start(
     request: Pick<LedgerEntry, "model" | "input" | "idempotency_key">,
     uc: string,
-    type: MediaType,
-    linkOrigin: string,
+    origin: Pick<SimulatedTask, "account" | "type" | "linkOrigin" | "createdAt">,
   ): SimulatedTask {
-    const { settings, now } = this.#world;
-    const createdAt = now();
+    const { settings } = this.#world;
+    const { createdAt } = origin;
     const task_id = `task-unified-${Math.floor(createdAt / 1000)}-${this.ledger.length.toString(36).padStart(8, "0")}`;
     const entry: LedgerEntry = { task_id, ...request, state: "reserved", amount: toMoney(uc) };
     const seconds =
       typeof settings.taskSeconds === "number" ? settings.taskSeconds : settings.taskSeconds(entry);
     const simulated = {
       entry,
-      type,
+      ...origin,
       outcome: settings.outcome?.(entry) ?? "completed",
-      createdAt,
       endsAt: createdAt + seconds * 1000,
-      linkOrigin,
       refreshedAt: createdAt - 1,
     };
     this.ledger.push(entry);
@@ -103,8 +103,9 @@ export class TaskStore {
       : undefined;
   }
 
-  newestFirst(): SimulatedTask[] {
-    return [...this.#tasks.keys()].flatMap((id) => this.find(id) ?? []).reverse();
+  /** Those of the ids that are an account's own tasks. Default: its whole history. */
+  ownedBy(account: string, ids = [...this.#tasks.keys()]): SimulatedTask[] {
+    return ids.flatMap((id) => this.find(id) ?? []).filter((task) => task.account === account);
   }
 
   /** The task object as it stood at a moment. */
@@ -162,12 +163,12 @@ export class TaskStore {
     this.#spend(simulated, Number(entry.amount.uc) - reserved);
   }
 
-  #spend({ createdAt }: SimulatedTask, uc: number): void {
-    this.spentUc += uc;
-    this.#spentByDay.set(dayOf(createdAt), (this.#spentByDay.get(dayOf(createdAt)) ?? 0) + uc);
+  #spend({ account, createdAt }: SimulatedTask, uc: number): void {
+    for (const key of spendingKeys(account, createdAt))
+      this.#spent.set(key, (this.#spent.get(key) ?? 0) + uc);
   }
 }
 
-function dayOf(time: number): number {
-  return Math.floor(time / (24 * HOUR_MS));
+function spendingKeys(account: string, time: number): string[] {
+  return [`all ${account}`, `${Math.floor(time / (24 * HOUR_MS))} ${account}`];
 }
