@@ -5,9 +5,6 @@ import type { ModelReference, ParameterReference } from "../src/catalog/referenc
 /** The manual files these under a "-beta" name, and the service also knows them without it. */
 export const ALSO_WITHOUT_BETA = /^(suno-|grok-imagine-|veo3\.1-).*-beta$/;
 
-/** These were released as any string, so programs that pass one must still compile. */
-const OPEN_ENUMS = ["svg_model", "svg_reasoning_effort"];
-
 const HEADER = `// Generated from data/*.json by \`npm run generate\`. Do not edit.
 
 /** A link that the service can fetch, a data URL, or a file that the SDK uploads first. */
@@ -38,7 +35,7 @@ function membersOf(properties: ModelReference["params"], indent: string): string
   const inner = `${indent}  `;
   const members = Object.entries(properties).map(
     ([name, schema]) =>
-      `${inner}/** ${commentOf(name, schema)} */\n${inner}${/^[a-z_]\w*$/i.test(name) ? name : JSON.stringify(name)}${schema.required ? "" : "?"}: ${typeOf(schema, inner)}${OPEN_ENUMS.includes(name) ? " | (string & {})" : ""};\n`,
+      `${inner}/** ${commentOf(name, schema)} */\n${inner}${/^[a-z_]\w*$/i.test(name) ? name : JSON.stringify(name)}${schema.required ? "" : "?"}: ${typeOf(schema, inner)};\n`,
   );
   return `{\n${members.join("")}${indent}}`;
 }

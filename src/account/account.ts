@@ -1,5 +1,5 @@
+import type { ClientContext } from "../client/context.js";
 import { type CallOptions, runCall } from "../http/call.js";
-import type { ClientContext } from "../ledger/context.js";
 import { type Balance, readBalance } from "./balance.js";
 import { readUsage, type Usage, type UsageParams } from "./usage.js";
 

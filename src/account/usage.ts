@@ -1,16 +1,15 @@
 import * as z from "zod/mini";
+import type { ClientCall } from "../client/context.js";
 import type { Money } from "../core/amounts.js";
 import { integer, parseArguments } from "../core/arguments.js";
 import { unlessAborted } from "../core/deadline.js";
 import { toEvoLinkError } from "../core/errors.js";
 import { sumMoney } from "../core/money.js";
-import type { ClientCall } from "../ledger/context.js";
-import { withoutStoring } from "../ledger/context.js";
-import type { Task } from "../service/task.js";
-import { hasEnded } from "../service/task.js";
+import { toWindow } from "../core/time.js";
 import { type ListParams, listShape, readRows } from "../tasks/list.js";
 import { readTasks } from "../tasks/read.js";
-import { toWindow } from "../tasks/time.js";
+import type { Task } from "../tasks/service/task.js";
+import { hasEnded } from "../tasks/service/task.js";
 
 /** Which tasks to sum. `since` defaults to `30d`. */
 export interface UsageParams extends Pick<ListParams, "since" | "until" | "model" | "type"> {
@@ -146,7 +145,7 @@ async function scan(
 /** The list does not say what is reserved, so those tasks are read. */
 async function sumRunning(call: ClientCall, running: Task[]): Promise<Usage["running"]> {
   const ids = running.map(({ id }) => id);
-  const found = await readTasks(withoutStoring(call), ids).catch(
+  const found = await readTasks({ ...call, store: undefined }, ids).catch(
     (error) => void unlessAborted(call, error),
   );
   const amounts = found?.tasks.flatMap(({ reserved, cost }) => reserved ?? cost ?? []) ?? [];

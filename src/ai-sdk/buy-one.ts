@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { invalid } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { defined } from "../core/json.js";
@@ -9,8 +9,8 @@ import { runRouted, submitRouted } from "../router/create-router.js";
 import type { RouterJob } from "../router/job.js";
 import { findReference } from "../router/plan.js";
 import { translate } from "../router/translate.js";
-import type { Task } from "../service/task.js";
 import type { RunOptions } from "../tasks/run.js";
+import type { Task } from "../tasks/service/task.js";
 import type { AiRequest } from "./options.js";
 import { applyOptions } from "./options.js";
 import type { AiWarning } from "./types.js";

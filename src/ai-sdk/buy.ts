@@ -1,5 +1,5 @@
 import { scheduleBatch } from "../batch/index.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { integer, parseArguments } from "../core/arguments.js";
 import { type EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
 import { defined } from "../core/json.js";

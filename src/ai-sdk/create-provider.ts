@@ -1,5 +1,5 @@
 import type { ModelId } from "../catalog/input.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { buyAll } from "./buy.js";
 import type { ModelNames } from "./buy-one.js";
 import type { Downloaded } from "./deliver.js";

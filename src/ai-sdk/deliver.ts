@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { MediaType } from "../catalog/reference.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { EvoLinkError, toEvoLinkError } from "../core/errors.js";
 import { downloadResult } from "../files/download-result.js";
 import { identifyResult } from "../files/result-file.js";
@@ -65,7 +65,7 @@ async function download(
       next_step: "It may have been charged. Another try is a new purchase.",
     });
   return pLimit(1).map(results, async (result) => {
-    const response = await downloadResult(client.files, result, { signal });
+    const response = await downloadResult(client.getContext(), result, { signal });
     const { body, mime_type } = await identifyResult(response, result.url);
     const url = result.stored_url ?? result.url;
     return {

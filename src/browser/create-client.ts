@@ -1,24 +1,17 @@
 import type {
-  FieldProblem,
   FormField,
   PublicErrorCode,
   PublicFile,
   PublicJob,
   PublicPrice,
 } from "../core/public.js";
+import type { ClientError, Connection } from "./call.js";
+import { connect, fromHost, refusal } from "./call.js";
 import { createIds } from "./job-ids.js";
 
 /** How to set up a client. */
-export interface ClientOptions {
-  /** The handler's `basePath`. */
-  baseUrl: string;
-  /** Default: the global one. */
-  fetch?: (url: string, init: RequestInit) => Promise<Response>;
-  /** Sent with every request, such as for signing in. */
-  headers?:
-    | RequestInit["headers"]
-    | (() => RequestInit["headers"] | Promise<RequestInit["headers"]>);
-  /** Keeps a purchase's id across a reload. Default: `sessionStorage`. */
+export interface ClientOptions extends Connection {
+  /** Keeps a purchase's id across reloads and tabs. Default: `localStorage`. */
   storage?: {
     /** The text under a key, or `null`. */
     getItem: (key: string) => string | null;
@@ -27,12 +20,12 @@ export interface ClientOptions {
   };
 }
 
-/** What every call throws. */
-export interface ClientError extends Error {
-  /** Branch on this. */
-  code: PublicErrorCode;
-  /** The fields at fault, if any. */
-  problems: FieldProblem[];
+/** For an offer of many steps. */
+export interface ReuseOptions {
+  /** One of this user's jobs that has ended. Its steps are taken over where nothing about them has changed. */
+  reuse?: string;
+  /** Steps to buy again all the same, with all that follows from them. */
+  redo?: readonly string[];
 }
 
 /** The input of each offer of a handler, by name. */
@@ -47,18 +40,19 @@ export interface Client<Inputs = OfferInputs<unknown>> {
   /** The price of a form as it stands. Files in it are uploaded first, each only once. */
   price: <Offer extends keyof Inputs & string>(
     offer: Offer,
-    input: Inputs[Offer],
+    input: Partial<Inputs[Offer]>,
+    options?: ReuseOptions,
   ) => Promise<PublicPrice>;
   /** Uploads a file. Its `file_id` stands for it in an input. */
   upload: (file: Blob) => Promise<PublicFile>;
   /**
    * **Paid.** Starts a job, unless its price is above `price`. Without `id`, a double click, a lost
-   * answer or a reload buys once.
+   * answer, a reload or a second tab buys once. It buys nothing if another user has signed in since the last answer.
    */
   start: <Offer extends keyof Inputs & string>(
     offer: Offer,
     input: Inputs[Offer],
-    options?: { id?: string; price?: number | null },
+    options?: ReuseOptions & { id?: string; price?: number | null },
   ) => Promise<PublicJob<Offer>>;
   /** Yields a job whenever it changes, until it has ended or `signal` fires. It outlasts an outage. */
   watch: (
@@ -67,6 +61,8 @@ export interface Client<Inputs = OfferInputs<unknown>> {
   ) => AsyncGenerator<PublicJob<keyof Inputs & string>, void>;
   /** One of this user's jobs, or `null`. */
   get: (id: string) => Promise<PublicJob<keyof Inputs & string> | null>;
+  /** Deletes a job that has finished, with its files. False if there is no such job. */
+  delete: (id: string) => Promise<boolean>;
   /** This user's jobs, newest first, 20 at a time. */
   list: (params?: {
     cursor?: string | null;
@@ -74,10 +70,6 @@ export interface Client<Inputs = OfferInputs<unknown>> {
 }
 
 const POLL_MS = { first: 1000, growth: 1.25, longest: 5000 };
-/** A read that takes longer is given up, so that a watch can try again. */
-const READ_MS = 45_000;
-/** For an answer that is not the handler's own, such as a proxy's. */
-const BY_STATUS: Record<number, PublicErrorCode> = { 401: "unauthorized", 413: "file_too_large" };
 
 /**
  * Makes a client. Given the handler's type, it types the offers' names and inputs.
@@ -93,75 +85,84 @@ export function createClient<Handler = unknown>(
   options: ClientOptions,
 ): Client<OfferInputs<Handler>> {
   const ids = createIds(options.storage);
-  const uploads = new WeakMap<Blob, Promise<PublicFile>>();
+  let uploads = new WeakMap<Blob, Promise<PublicFile>>();
+  // A file_id is one user's own.
+  const call = connect(options, () => {
+    uploads = new WeakMap();
+  });
 
-  async function call<T>(route: string, body?: object): Promise<T> {
-    const headers = new Headers(
-      typeof options.headers === "function" ? await options.headers() : options.headers,
-    );
-    headers.set("x-evolink-client", "1");
-    if (body)
-      headers.set(
-        "content-type",
-        body instanceof Blob ? "application/octet-stream" : "application/json",
+  const upload = (file: Blob, query = ""): Promise<PublicFile> =>
+    call<PublicFile>(`upload${query}`, "file_id", file).catch(async (error: ClientError) => {
+      // A file that has changed since it was chosen fails a request as the network would.
+      const isGone =
+        is("unavailable", error) &&
+        (await new Response(file.slice(0, 1)).text().then(() => false, Boolean));
+      const message = "The file has changed or gone. Choose it again.";
+      throw isGone ? refusal("invalid_input", message, [{ field: "file", message }]) : error;
+    });
+  /** Members are sorted, so that the same input is the same text. A chooser that was left blank gives an empty file. */
+  const withFileIds = async (value: unknown, offer: string, field: string): Promise<unknown> => {
+    const isGiven = (one: unknown): boolean => !(one instanceof Blob && one.size === 0);
+    if (Array.isArray(value))
+      return Promise.all(value.filter(isGiven).map((item) => withFileIds(item, offer, field)));
+    if (value instanceof Blob) {
+      const uploading = uploads.get(value) ?? upload(value, toQuery({ offer, field }));
+      uploads.set(value, uploading);
+      return uploading.then(
+        ({ file_id }) => file_id,
+        (error: ClientError) => {
+          uploads.delete(value);
+          throw Object.assign(error, {
+            problems: error.problems.map((problem) => ({ ...problem, field })),
+          });
+        },
       );
-    const init = body
-      ? { method: "POST", body: body instanceof Blob ? body : JSON.stringify(body) }
-      : { signal: AbortSignal.timeout(READ_MS) };
-    const send = options.fetch ?? fetch;
-    const response = await send(`${options.baseUrl.replace(/\/+$/, "")}/${route}`, {
-      ...init,
-      headers,
-    }).catch(() => undefined);
-    const json = await response?.json().catch(() => undefined);
-    if (response?.ok && json) return json;
-    const fallback = {
-      code: BY_STATUS[response?.status ?? 0] ?? "unavailable",
-      message: "The server gave no usable answer.",
-      problems: [],
-    };
-    const { message, ...fields } = json?.error?.problems ? json.error : fallback;
-    throw Object.assign(new Error(message), fields);
-  }
-
-  const upload = (file: Blob): Promise<PublicFile> => call("upload", file);
-  const toFileId = async (value: unknown): Promise<unknown> => {
-    if (Array.isArray(value)) return Promise.all(value.map(toFileId));
-    if (!(value instanceof Blob)) return value;
-    const uploading = uploads.get(value) ?? upload(value);
-    uploads.set(value, uploading);
-    uploading.catch(() => uploads.delete(value));
-    return (await uploading).file_id;
-  };
-  /** Sorted, so that the same input is the same text. */
-  const withFileIds = async (input: object): Promise<object> => {
-    const entries = Object.entries(input).sort(([a], [b]) => (a < b ? -1 : 1));
+    }
+    if (typeof value !== "object" || !value || "toJSON" in value) return value;
+    const entries = Object.entries(value)
+      .filter(([, member]) => isGiven(member))
+      .sort(([a], [b]) => (a < b ? -1 : 1));
     return Object.fromEntries(
-      await Promise.all(entries.map(async ([name, value]) => [name, await toFileId(value)])),
+      await Promise.all(
+        entries.map(async ([name, member]) => [
+          name,
+          await withFileIds(member, offer, field ? `${field}.${name}` : name),
+        ]),
+      ),
     );
   };
-  const read = (id: string): Promise<PublicJob> => call(`job?${new URLSearchParams({ id })}`);
+  const read = (id: string): Promise<PublicJob> => call(`job${toQuery({ id })}`, "state");
 
   const client: Client = {
-    form: (offer) => call(`form?${new URLSearchParams({ offer })}`),
-    price: async (offer, input) => call("price", { offer, input: await withFileIds(input) }),
-    upload,
-    async start(offer, given, { id, price } = {}) {
-      const input = await withFileIds(given);
-      if (id !== undefined) return call("start", { id, offer, input, price });
-      const purchase = JSON.stringify([options.baseUrl, offer, input]);
+    form: (offer) => call(`form${toQuery({ offer })}`, "fields"),
+    price: (offer, given, { reuse, redo } = {}) =>
+      withFileIds(given, offer, "").then(
+        (input) => call("price", "problems", { offer, input, reuse, redo }),
+        (error: ClientError) =>
+          is("invalid_input", error)
+            ? { price: null, problems: error.problems }
+            : Promise.reject(error),
+      ),
+    upload: (file) => upload(file),
+    async start(offer, given, { id, price, reuse, redo } = {}) {
+      const input = await withFileIds(given, offer, "");
+      const send = (jobId: string): Promise<PublicJob<typeof offer>> =>
+        call("start", "state", { id: jobId, offer, input, price, reuse, redo });
+      if (id !== undefined) return send(id);
+      const purchase = JSON.stringify([
+        options.baseUrl,
+        offer,
+        input,
+        ...((reuse ?? redo) ? [reuse, redo] : []),
+      ]);
       try {
-        const job = await call<PublicJob<typeof offer>>("start", {
-          id: ids.take(purchase),
-          offer,
-          input,
-          price,
-        });
+        const job = await send(ids.take(purchase));
         ids.answered(purchase);
         return job;
       } catch (error) {
-        // Neither of these tells whether an earlier try has bought it.
-        if (!is("unavailable", error) && !is("unauthorized", error)) ids.answered(purchase);
+        // None of these tells whether an earlier try has bought it.
+        if (!is("unavailable", error) && !is("unauthorized", error) && !fromHost.has(Object(error)))
+          ids.answered(purchase);
         throw error;
       }
     },
@@ -172,7 +173,7 @@ export function createClient<Handler = unknown>(
         !signal?.aborted;
         pause = Math.min(pause * POLL_MS.growth, POLL_MS.longest)
       ) {
-        const job = await read(id).catch(nullIf("unavailable"));
+        const job = await read(id).catch(nullIf("unavailable", "limit_reached"));
         if (job && JSON.stringify(job) !== shown && !signal?.aborted) {
           shown = JSON.stringify(job);
           yield job;
@@ -182,7 +183,8 @@ export function createClient<Handler = unknown>(
       }
     },
     get: (id) => read(id).catch(nullIf("not_found")),
-    list: ({ cursor } = {}) => call(cursor ? `jobs?${new URLSearchParams({ cursor })}` : "jobs"),
+    delete: async (id) => (await call<{ deleted: boolean }>("delete", "deleted", { id })).deleted,
+    list: ({ cursor } = {}) => call(`jobs${cursor ? toQuery({ cursor }) : ""}`, "jobs"),
   };
   return client as unknown as Client<OfferInputs<Handler>>;
 }
@@ -191,9 +193,13 @@ function is(code: PublicErrorCode, error: unknown): boolean {
   return (error as ClientError).code === code;
 }
 
-function nullIf(code: PublicErrorCode): (error: unknown) => null {
+function nullIf(...codes: PublicErrorCode[]): (error: unknown) => null {
   return (error) => {
-    if (is(code, error)) return null;
+    if (codes.some((code) => is(code, error))) return null;
     throw error;
   };
+}
+
+function toQuery(query: Record<string, string>): string {
+  return `?${new URLSearchParams(query)}`;
 }

@@ -4,10 +4,11 @@
  * @module evolink-sdk/browser
  */
 export type * from "../core/public.js";
+export type { ClientError, Connection } from "./call.js";
 export {
   type Client,
-  type ClientError,
   type ClientOptions,
   createClient,
   type OfferInputs,
+  type ReuseOptions,
 } from "./create-client.js";

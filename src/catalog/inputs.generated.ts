@@ -777,9 +777,9 @@ type GptImage26FlareInput = {
     /** Alias; the top-level field wins. Formats png, maxMB 50. */
     markup_url?: MediaInput;
     /** Text model that writes the SVG. Default: `"gpt-6.1-terra"`. */
-    svg_model?: "gpt-6.1-terra" | "gpt-6.1-sol" | "gpt-6-astra" | "gpt-6-sol" | "gpt-6-luna" | (string & {});
+    svg_model?: "gpt-6.1-terra" | "gpt-6.1-sol" | "gpt-6-astra" | "gpt-6-sol" | "gpt-6-luna";
     /** Reasoning effort of the SVG author. Default: `"medium"`. */
-    svg_reasoning_effort?: "none" | "low" | "medium" | "high" | "xhigh" | "max" | (string & {});
+    svg_reasoning_effort?: "none" | "low" | "medium" | "high" | "xhigh" | "max";
   };
 };
 
@@ -818,9 +818,9 @@ type GptImage26SunburstInput = {
     /** Alias; the top-level field wins. Formats png, maxMB 50. */
     markup_url?: MediaInput;
     /** Text model that writes the SVG. Default: `"gpt-6.1-terra"`. */
-    svg_model?: "gpt-6.1-terra" | "gpt-6.1-sol" | "gpt-6-astra" | "gpt-6-sol" | "gpt-6-luna" | (string & {});
+    svg_model?: "gpt-6.1-terra" | "gpt-6.1-sol" | "gpt-6-astra" | "gpt-6-sol" | "gpt-6-luna";
     /** Reasoning effort of the SVG author. Default: `"medium"`. */
-    svg_reasoning_effort?: "none" | "low" | "medium" | "high" | "xhigh" | "max" | (string & {});
+    svg_reasoning_effort?: "none" | "low" | "medium" | "high" | "xhigh" | "max";
   };
 };
 

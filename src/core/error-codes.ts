@@ -46,6 +46,7 @@ export type ErrorCode =
   | "id_retired"
   | "resend_window_expired"
   | "credential_changed"
+  | "possible_twin"
   | "journal_unavailable"
   | "journal_damaged"
   | "not_started"
@@ -69,6 +70,10 @@ export type ErrorCode =
   | "no_output"
   // Jobs and tools
   | "job_expired"
+  | "job_open"
+  | "no_result"
+  | "result_expired"
+  | "task_overdue"
   | "not_approved"
   | "quote_required"
   | (string & {});

@@ -46,6 +46,10 @@ export interface ErrorFields {
   task_id?: string;
   /** From `watch`, every task that has not been yielded. From `runBatch`, every task bought. */
   task_ids?: string[];
+  /** With `retry: "reconcile"`: the tasks in the history that the request may have made. */
+  candidates?: string[];
+  /** In a job of many steps: the step at fault. */
+  step?: string;
   /** From the router: every model that was tried. */
   attempts?: RoutedAttempt[];
 }
@@ -97,6 +101,10 @@ export class EvoLinkError extends Error implements ErrorFields {
   declare batch_id?: string;
   /** From `watch`, every task that has not been yielded. From `runBatch`, every task bought. */
   declare task_ids?: string[];
+  /** With `retry: "reconcile"`: the tasks in the history that the request may have made. */
+  declare candidates?: string[];
+  /** In a job of many steps: the step at fault. */
+  declare step?: string;
   /** From the router: every model that was tried. */
   declare attempts?: RoutedAttempt[];
 

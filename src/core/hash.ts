@@ -27,13 +27,21 @@ export function hashJson(value: unknown): string {
 export async function hashBlob(blob: Blob): Promise<string> {
   const known = blobDigests.get(blob);
   if (known) return known;
-  const hash: Hash = native?.createHash?.("sha256") ?? sha256.create();
+  const hash = startHash();
   const reader = blob.stream().getReader();
   for (let piece = await reader.read(); !piece.done; piece = await reader.read())
     hash.update(piece.value);
-  const digest = bytesToHex(Uint8Array.from(hash.digest()));
-  blobDigests.set(blob, digest);
-  return digest;
+  blobDigests.set(blob, hash.finish());
+  return blobDigests.get(blob) as string;
+}
+
+/** A SHA-256 that is given its bytes piece by piece. */
+export function startHash(): { update: (piece: Uint8Array) => unknown; finish: () => string } {
+  const hash: Hash = native?.createHash?.("sha256") ?? sha256.create();
+  return {
+    update: (piece) => hash.update(piece),
+    finish: () => bytesToHex(Uint8Array.from(hash.digest())),
+  };
 }
 
 /** 32 random hex digits. */

@@ -65,3 +65,14 @@ export function chunk<T>(items: readonly T[], size: number): T[][] {
     items.slice(index * size, (index + 1) * size),
   );
 }
+
+/** Sets a value, and drops the oldest once there are more than `most`. */
+export function setWithin<V>(map: Map<string, V>, key: string, value: V, most: number): true {
+  if (map.set(key, value).size > most) map.delete(map.keys().next().value ?? "");
+  return true;
+}
+
+/** The model that a request's body names. */
+export function modelOf(body: string | undefined): string | null {
+  return toText(Object(parseJson(body ?? "")).model) || null;
+}

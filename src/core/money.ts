@@ -46,6 +46,13 @@ export function sumMoney(amounts: readonly Money[]): Money {
   return fromUc(amounts.reduce((sum, { uc }) => sum.plus(uc), new Exact(0)));
 }
 
+/** Adds amounts in UC. It gives `null` if one of them is unknown. */
+export function sumOf(amounts: (string | null | undefined)[]): Money | null {
+  return amounts.every((uc) => typeof uc === "string")
+    ? sumMoney(amounts.map((uc) => toMoney(uc)))
+    : null;
+}
+
 /** Shows an amount in dollars with three significant digits or whole cents: `$0.00382`, `$12.50`. */
 export function formatUsd({ usd }: Money): string {
   const amount = new Exact(usd);

@@ -32,7 +32,7 @@ export interface FieldProblem {
 export interface PublicPrice {
   /** In the app's own unit; `null` if it is not known yet, or the app shows none. */
   price: number | null;
-  /** A missing field is not among them. */
+  /** A field that is missing from a form is not among them. */
   problems: FieldProblem[];
 }
 
@@ -50,6 +50,16 @@ export interface PublicFile {
   height: number | null;
 }
 
+/** One file that a job has made. */
+export interface PublicResult {
+  /** For a private file, an address of the handler's, which only its owner can open. */
+  url: string;
+  /** `image`, `video` or `audio`. */
+  kind: string;
+  /** Stands for it in another input. */
+  file_id: string;
+}
+
 /** A job as its user sees it. */
 export interface PublicJob<Offer extends string = string> {
   /** As the browser gave or made it. */
@@ -64,8 +74,13 @@ export interface PublicJob<Offer extends string = string> {
   price: number | null;
   /** 0 to 100, if known. */
   progress: number | null;
-  /** A result's `file_id` can stand in another input. */
-  results: { url: string; kind: string; file_id: string }[];
+  /** Empty until it has completed. */
+  results: PublicResult[];
+  /** By name, for an offer of many steps. They show their results once the whole job has completed. */
+  steps: Record<
+    string,
+    { state: PublicJob["state"] | "waiting" | "skipped"; results: PublicResult[] }
+  > | null;
   /** A `JobRefusal`'s own, or `limit_reached`, `content_policy_violation` or `task_failed`. */
   error: { code: string; message: string } | null;
   /** Unix seconds. */
@@ -79,6 +94,7 @@ export type PublicErrorCode =
   | "invalid_input"
   | "price_changed"
   | "idempotency_conflict"
+  | "job_open"
   | "limit_reached"
   | "file_too_large"
   | "unavailable";

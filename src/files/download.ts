@@ -16,6 +16,7 @@ export async function download(
   call: Call,
   link: string | URL,
   callerSignal: AbortSignal | undefined,
+  range?: string,
 ): Promise<Response> {
   const url = parseUrl(String(link));
   if (!url || !/^https?:$/.test(url.protocol)) throw invalid("url", "Must be an http(s) URL.");
@@ -39,7 +40,7 @@ export async function download(
   const response = await withRetries(call, async () => {
     const answer = await step((signal) =>
       sendRequest(call, url.href, {
-        headers: { "user-agent": USER_AGENT },
+        headers: { "user-agent": USER_AGENT, ...(range && { range }) },
         redirect: "follow",
         signal,
       }),

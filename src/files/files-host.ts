@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { lenient } from "../core/arguments.js";
-import { ApiError } from "../core/errors.js";
+import { ApiError, invalid } from "../core/errors.js";
 import type { HttpRequest } from "../http/attempt.js";
 import { type Call, isOAuth } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
@@ -50,6 +50,11 @@ export async function requestFiles<T>(
   schema: z.ZodMiniType<T>,
   request: Partial<HttpRequest> = {},
 ): Promise<T> {
+  if (!call.filesBaseUrl)
+    throw invalid(
+      "filesBaseUrl",
+      "Is needed for files, since baseUrl is not EvoLink's and its key must not go to EvoLink's files host.",
+    );
   const credential = await requireKey(call);
   const key = request.key ?? (isOAuth(call, credential) ? await uploadToken(call) : credential);
   const url = `${call.filesBaseUrl}/api/v1/files/${path}`;
@@ -73,6 +78,12 @@ export async function readReceipt(call: Call, upload_id: string): Promise<Upload
     if (!hasStatus(error, 404, 405)) throw error;
   }
   return { upload_id, state: "outcome_unknown" };
+}
+
+export async function deleteUpload(call: Call, fileId: string): Promise<void> {
+  await requestFiles(call, segment(fileId, "file_id"), z.optional(z.unknown()), {
+    method: "DELETE",
+  });
 }
 
 async function uploadToken(call: Call): Promise<string> {

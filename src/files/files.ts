@@ -2,9 +2,14 @@ import * as z from "zod/mini";
 import { integer, lenient, parseArguments, text } from "../core/arguments.js";
 import { type CallOptions, runCall } from "../http/call.js";
 import { withQuery } from "../http/request.js";
-import { segment } from "../http/urls.js";
 import { download } from "./download.js";
-import { readReceipt, requestFiles, type UploadedFile, type UploadReceipt } from "./files-host.js";
+import {
+  deleteUpload,
+  readReceipt,
+  requestFiles,
+  type UploadedFile,
+  type UploadReceipt,
+} from "./files-host.js";
 import type { FilesContext } from "./probe.js";
 import { type UploadParams, type UploadSource, upload } from "./upload.js";
 
@@ -121,10 +126,9 @@ export class Files {
    * ```
    */
   delete(fileId: string, options?: CallOptions): Promise<void> {
-    return runCall(this.#context, options, async (call) => {
-      const path = segment(parseArguments(text(1, 256), fileId, "file_id"), "file_id");
-      await requestFiles(call, path, z.optional(z.unknown()), { method: "DELETE" });
-    });
+    return runCall(this.#context, options, (call) =>
+      deleteUpload(call, parseArguments(text(1, 256), fileId, "file_id")),
+    );
   }
 
   /**

@@ -5,6 +5,7 @@ import { hashBlob } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import type { Call } from "../http/call.js";
 import { parseUrl } from "../http/urls.js";
+import type { UploadedFile } from "./files-host.js";
 import {
   asBlob,
   checkSize,
@@ -80,8 +81,12 @@ export async function freezeInputs(
   return { inputs, files, measured };
 }
 
-/** For one call: uploads each distinct file once, however many inputs hold it. A failed upload is tried again by the next. */
-export function createUploader(call: Call, files: InputFiles): Uploader {
+/** For one call: uploads each distinct file once, however many inputs hold it. A failed upload is tried again by the next. It adds each to `uploaded`. */
+export function createUploader(
+  call: Call,
+  files: InputFiles,
+  uploaded: UploadedFile[] = [],
+): Uploader {
   if (files.size === 0) return async (input) => input;
   const limit = pLimit(10);
   const uploads = new Map<string, Promise<string>>();
@@ -90,7 +95,11 @@ export function createUploader(call: Call, files: InputFiles): Uploader {
       .slice(PENDING_FILE.length)
       .replace(/\w+$/, extensionOf(file.blob.type) ?? "bin");
     const params = { upload_path: UPLOAD_PATH, file_name };
-    const url = limit(async () => (await uploadFile(call, file, params)).file_url);
+    const url = limit(async () => {
+      const done = await uploadFile(call, file, params);
+      uploaded.push(done);
+      return done.file_url;
+    });
     uploads.set(link, url);
     url.catch(() => uploads.delete(link));
     return url;

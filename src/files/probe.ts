@@ -22,7 +22,12 @@ export interface MediaInfo {
 /** Measures a file or a link, and throws if it cannot. `createProbe` in `evolink-sdk/media` makes one. */
 export type Probe = (
   source: Blob | Uint8Array | ArrayBuffer | URL | string,
-  options?: { signal?: AbortSignal; fetch?: Fetch },
+  options?: {
+    signal?: AbortSignal;
+    fetch?: Fetch;
+    /** The link is that of a job's own result, so it may be on any host. */
+    isResult?: boolean;
+  },
 ) => Promise<MediaInfo>;
 
 export interface FilesContext extends Context {
@@ -37,15 +42,21 @@ export type FilesCall = Call<FilesContext>;
 export interface Measured extends Partial<MediaInfo> {
   /** Set once a probe has read it. */
   isProbed?: boolean;
+  /** Its length is only the most that it may be. */
+  mustBeMeasured?: boolean;
   /** Why the probe could not. */
   failure?: string;
 }
 
-export async function measure(call: FilesCall, source: Blob | string): Promise<Measured> {
+export async function measure(
+  call: FilesCall,
+  source: Blob | string,
+  isResult?: true,
+): Promise<Measured> {
   const { probe, signal, fetch } = call;
   if (!probe) return {};
   try {
-    const probing = probe(source, { signal, fetch });
+    const probing = probe(source, { signal, fetch, ...(isResult && { isResult }) });
     return { ...(await unlessStopped(probing, signal)), isProbed: true };
   } catch (error) {
     return { failure: unlessAborted(call, error).message };

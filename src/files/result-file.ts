@@ -1,3 +1,4 @@
+import { EvoLinkError } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import { discard } from "../http/body.js";
 import { chooseType, extensionOf, plainType, typeOfBytes, typeOfName } from "./media-file.js";
@@ -10,7 +11,7 @@ export interface ResultFile {
   extension: string;
 }
 
-/** Tells a download's type: by its first bytes, else by its header, else by its link. */
+/** Tells a download's type: by its first bytes, else by its header, else by its link. It refuses what is plainly not the file. */
 export async function identifyResult(response: Response, url: string): Promise<ResultFile> {
   const reader = (response.body ?? new Blob().stream()).getReader();
   const head: Uint8Array<ArrayBuffer>[] = [];
@@ -23,7 +24,26 @@ export async function identifyResult(response: Response, url: string): Promise<R
   const { pathname } = new URL(url);
   const served = plainType(response.headers.get("content-type") ?? "");
   const label = extensionOf(served) ? served : typeOfName(pathname);
-  const sniffed = chooseType(await typeOfBytes(new Blob(head)), label);
+  const start = new Blob(head).slice(0, HEAD_BYTES);
+  const byBytes = await typeOfBytes(start);
+  const isText =
+    /^(text\/html|application\/(json|xml))$/.test(served) && !extensionOf(byBytes ?? "");
+  if (
+    start.size === 0 ||
+    isText ||
+    /^\s*<(!doctype html|html|head|body)/i.test(await start.text())
+  ) {
+    discard(reader);
+    throw new EvoLinkError(
+      `The result's link gave ${start.size === 0 ? "no bytes" : "a web page"}, and not the file.`,
+      {
+        code: "download_failed",
+        retryable: true,
+        next_step: "Try again later.",
+      },
+    );
+  }
+  const sniffed = chooseType(byBytes, label);
   const isSvg = served === "image/svg+xml" || pathname.endsWith(".svg");
   const type = [sniffed, label].find((one) => one && extensionOf(one));
 

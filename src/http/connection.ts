@@ -19,9 +19,10 @@ export interface Connection extends Emitter {
   unpinnedKey?: Credential;
   clock: Clock;
   /** How far the service's clock was ahead of this one, by its latest answer. */
-  serviceTime: { aheadMs: number };
+  serviceTime: { aheadMs?: number };
   baseUrl: string;
-  filesBaseUrl: string;
+  /** Absent where the API is not EvoLink's, and no files host was named. */
+  filesBaseUrl: string | undefined;
   fetch: Fetch | undefined;
   headers: Record<string, string>;
   requestTimeoutMs: number | undefined;

@@ -1,29 +1,44 @@
 import * as z from "zod/mini";
 import type { ModelId } from "../catalog/input.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
+import type { AccountCall, ClientCall } from "../client/context.js";
 import { integer, parseArguments } from "../core/arguments.js";
+import { invalid } from "../core/errors.js";
 import type { CallOptions, CheckOptions } from "../http/call.js";
 import { callback, runCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
-import type { ClientCall } from "../ledger/context.js";
-import { requireOrders } from "../ledger/order-store.js";
-import { cursorSchema } from "../ledger/table.js";
-import { isForeign } from "../ledger/tenants.js";
-import { generationSchema, metadataSchema, requestIdSchema } from "../purchase/request.js";
+import { requireOrders } from "../journal/storage.js";
+import { cursorSchema } from "../journal/table.js";
+import { withAccount } from "../orders/accounts.js";
+import { metadataSchema, storedIdSchema } from "../orders/record.js";
+import { generationSchema, requestIdSchema } from "../purchase/request.js";
 import type { CallbackSource } from "../tasks/callback.js";
 import { readCallbackId } from "../tasks/callback.js";
 import { advance } from "./advance.js";
+import { takeCallback } from "./callback.js";
+import { type DeleteReport, deleteAll, deleteJob } from "./delete.js";
+import { isStopping } from "./derive.js";
+import { findJobs, listJobs } from "./find.js";
 import type { JobsOptions } from "./hooks.js";
 import type { Job, JobState } from "./job.js";
 import { toPublicJob } from "./job.js";
-import type { KeptJob } from "./record.js";
-import { JOB_STATES, jobTable } from "./record.js";
-import type { ModelJobRequest, RoutedJobRequest } from "./request.js";
-import { parseWanted } from "./request.js";
+import { type JobEstimate, priceJob, toEstimate } from "./price.js";
+import type { JobRecord, KeptJob } from "./record.js";
+import { isEnded, JOB_STATES, readJob } from "./record.js";
+import type {
+  ModelJobRequest,
+  ParsedJobRequest,
+  RoutedJobRequest,
+  StepsJobRequest,
+  StepsPlan,
+} from "./request.js";
+import { parseJobRequest } from "./request.js";
 import { createJob, findRepeat } from "./start.js";
 import type { JobsSyncReport } from "./sync.js";
 import { syncJobs } from "./sync.js";
-import { JobWorker, PAUSE_MS } from "./worker.js";
+import { waitForJob } from "./wait.js";
+import { JobWorker } from "./worker.js";
+
 /** Which jobs to list. */
 export interface JobListParams {
   /** Only those in this state. */
@@ -47,8 +62,8 @@ export interface JobPage {
 /** Jobs in a client's journal. `start`, and every call that moves a job on, may spend money. */
 export interface Jobs {
   /**
-   * **Paid.** Prices a job, uploads its files, records it, and tries once to send it. After that,
-   * trouble is the job's state. If it throws `journal_unavailable` or `timeout`, repeat it.
+   * **Paid.** Prices a job, uploads its files, records it, and tries once to send it. Once it is
+   * recorded, a failure is not thrown: look at its `state`. If it throws `journal_unavailable` or `timeout`, repeat it.
    *
    * @example
    * ```ts
@@ -56,12 +71,65 @@ export interface Jobs {
    * await createJobs(evolink).start({ id: "order-42", model: "z-image-turbo", input, max_cost_usd: 0.05 });
    * ```
    */
-  start<M extends ModelId>(
-    request: ModelJobRequest<M> | RoutedJobRequest,
+  start<M extends ModelId, const Models = Record<string, string>>(
+    request: ModelJobRequest<M> | RoutedJobRequest | StepsJobRequest<Models>,
     options?: CheckOptions,
   ): Promise<Job>;
   /**
-   * Reads a job, and moves it on as far as it quickly can.
+   * Prices every step of a job. It is free, and uploads nothing.
+   *
+   * @example
+   * ```ts
+   * const steps = { hero: { model: "z-image-turbo", input: { prompt: "a paper fox" } } };
+   * const { total } = await createJobs(evolink).estimate({ steps });
+   * ```
+   */
+  estimate<const Models>(
+    plan: StepsPlan<Models>,
+    options?: CheckOptions,
+  ): Promise<JobEstimate<keyof Models>>;
+  /**
+   * Moves a job on until it has ended or needs review. It stores the results and runs `onEnd`, so a script needs no cron.
+   *
+   * @example
+   * ```ts
+   * const { state, results } = await createJobs(evolink).wait("order-42", { timeoutMs: 600_000 });
+   * ```
+   */
+  wait(id: string, options?: CallOptions): Promise<Job>;
+  /**
+   * Finds jobs by any id that a person may hold: the job's, the browser's, an order's or a task's.
+   *
+   * @example
+   * ```ts
+   * for (const { id, state, metadata } of await createJobs(evolink).find(taskId)) console.log(id, state, metadata);
+   * ```
+   */
+  find(id: string, options?: CallOptions): Promise<Job[]>;
+  /**
+   * Deletes a finished job with its inputs, results, metadata and files. What it cost still counts, and its id
+   * never buys again. False if there is no such job. It throws `job_open` for one that has not finished.
+   *
+   * @example
+   * ```ts
+   * await createJobs(evolink).delete("order-42");
+   * ```
+   */
+  delete(id: string, options?: CallOptions): Promise<boolean>;
+  /**
+   * Deletes every finished job and order that has all of this metadata. For a `user` alone, their uploads go too.
+   *
+   * @example
+   * ```ts
+   * const { deleted, open } = await createJobs(evolink).deleteAll({ metadata: { user: "7" } });
+   * ```
+   */
+  deleteAll(
+    params: { metadata: Record<string, string> },
+    options?: CallOptions,
+  ): Promise<DeleteReport>;
+  /**
+   * Reads a job, and moves it on as far as it quickly can. It stores nothing.
    *
    * @example
    * ```ts
@@ -79,7 +147,8 @@ export interface Jobs {
    */
   list(params?: JobListParams, options?: CallOptions): Promise<JobPage>;
   /**
-   * Cancels a job if it is queued. The state that it gives tells whether it was.
+   * Sends no more steps of a job, which ends as `cancelled` once its running ones have. It gives up a step that needs
+   * review. Once every step is sent, it changes nothing.
    *
    * @example
    * ```ts
@@ -88,7 +157,7 @@ export interface Jobs {
    */
   cancel(id: string, options?: CallOptions): Promise<Job | null>;
   /**
-   * Moves on the job whose task a callback names. For any other task it gives `null`, with no request to the service.
+   * Moves on the job whose task a callback names, all the way. For any other task it gives `null`, with no request to the service.
    *
    * @example
    * ```ts
@@ -97,7 +166,7 @@ export interface Jobs {
    */
   fromCallback(source: CallbackSource, options?: CallOptions): Promise<Job | null>;
   /**
-   * Moves every job on in turn, and does all that `orders.sync` does. Call it every minute or so.
+   * Moves every job on in turn, and does all that `orders.sync` does. With a `timeoutMs`, it waits out rate limits until then.
    *
    * @example
    * ```ts
@@ -136,19 +205,31 @@ export function createJobs(client: EvoLink, options: JobsOptions = {}): Jobs {
   requireOrders(context, "jobs");
   const run = <T>(
     options: CheckOptions | undefined,
-    work: (call: ClientCall) => Promise<T>,
-  ): Promise<T> => runCall(context, options, (call) => work(pinKey(call)));
-  const read = (call: ClientCall, id: string): Promise<KeptJob | undefined> =>
-    jobTable(call).get(parseArguments(requestIdSchema, id, "id"));
-  /** Lets `prepare` change the job, and then moves it on. */
+    work: (call: AccountCall) => Promise<T>,
+  ): Promise<T> => runCall(context, options, async (call) => work(await withAccount(pinKey(call))));
+  /** The request is copied before anything is awaited, so the caller may change its objects at once. */
+  const withRequest = <T>(
+    request: unknown,
+    options: CheckOptions | undefined,
+    work: (call: AccountCall, wanted: ParsedJobRequest) => Promise<T>,
+  ): Promise<T> =>
+    runCall(context, options, async (call: ClientCall) => {
+      const wanted = await parseJobRequest(call, request);
+      return work(await withAccount(pinKey(call)), wanted);
+    });
+  const read = (call: AccountCall, id: string): Promise<KeptJob | undefined> =>
+    readJob(call, parseArguments(requestIdSchema, id, "id"));
   const moveOn = async (
-    call: ClientCall,
-    job: KeptJob | undefined,
-    prepare?: (worker: JobWorker) => Promise<unknown>,
+    call: AccountCall,
+    id: string,
+    isCancelling = false,
   ): Promise<Job | null> => {
-    if (!job || (await isForeign(call, async () => job.account))) return null;
+    const job = await read(call, id);
+    if (!job) return null;
     const worker = new JobWorker(call, hooks, job);
-    if ((await prepare?.(worker)) !== false) await advance(worker);
+    if (isCancelling)
+      await worker.update((old) => (mayCancel(old) ? { is_cancelled: true } : undefined));
+    await advance(worker);
     return toPublicJob(worker.job);
   };
 
@@ -156,13 +237,38 @@ export function createJobs(client: EvoLink, options: JobsOptions = {}): Jobs {
     getSetup: () => ({ client, hooks }),
 
     start: (request, options) =>
-      run(options, async (call) => {
-        const wanted = await parseWanted(call, request);
-        const repeated = await findRepeat(call, hooks, wanted.id, wanted.identity);
-        return toPublicJob(repeated ?? (await createJob(client, call, hooks, wanted)));
+      withRequest(request, options, async (call, wanted) => {
+        const place = await findRepeat(call, hooks, wanted.id, wanted.identity);
+        if (place.record) return toPublicJob(place.record);
+        const priced = await priceJob(client, call, wanted);
+        return toPublicJob(await createJob(call, hooks, { ...wanted, place }, priced));
       }),
 
-    get: (id, options) => run(options, async (call) => moveOn(call, await read(call, id))),
+    estimate: <Models>(plan: StepsPlan<Models>, options?: CheckOptions) =>
+      withRequest(
+        { id: "estimate", steps: undefined, ...(plan as object) },
+        options,
+        async (call, wanted) => {
+          const priced = await priceJob(
+            client,
+            { ...call, budgets: [] },
+            { ...wanted, max_cost_usd: undefined, budgets: [] },
+          );
+          return toEstimate(priced) as JobEstimate<keyof Models>;
+        },
+      ),
+
+    get: (id, options) => run(options, (call) => moveOn(call, id)),
+
+    wait: (id, options) =>
+      run(options, async (call) =>
+        toPublicJob(await waitForJob(call, hooks, parseArguments(requestIdSchema, id, "id"))),
+      ),
+
+    find: (id, options) =>
+      run(options, async (call) =>
+        (await findJobs(call, parseArguments(storedIdSchema, id, "id"))).map(toPublicJob),
+      ),
 
     list: (params = {}, options) =>
       run(options, async (call) => {
@@ -176,47 +282,33 @@ export function createJobs(client: EvoLink, options: JobsOptions = {}): Jobs {
         return { jobs: records.map(toPublicJob), next_cursor };
       }),
 
-    cancel: (id, options) =>
-      run(options, async (call) =>
-        moveOn(call, await read(call, id), (worker) =>
-          worker.update(({ state }) =>
-            state === "queued" ? { closing: { to: "cancelled" } } : undefined,
-          ),
-        ),
-      ),
+    cancel: (id, options) => run(options, (call) => moveOn(call, id, true)),
+
+    delete: (id, options) => run(options, async (call) => deleteJob(call, await read(call, id))),
+
+    deleteAll: (params, options) =>
+      run(options, (call) => {
+        const { metadata = {} } = parseArguments(
+          z.strictObject({ metadata: metadataSchema }),
+          params,
+        );
+        if (Object.keys(metadata).length === 0)
+          throw invalid("metadata", "Needs at least one entry, or every job would be deleted.");
+        return deleteAll(call, metadata);
+      }),
 
     fromCallback: (source, options) =>
       run(options, async (call) => {
-        const { records } = await listJobs(
-          call,
-          [["job task", await readCallbackId(call, source)]],
-          { limit: 1 },
-        );
-        return moveOn(call, records[0], noteCallback);
+        const worker = await takeCallback(call, hooks, await readCallbackId(call, source));
+        if (worker) await advance(worker);
+        return worker ? toPublicJob(worker.job) : null;
       }),
 
     sync: (options) => run(options, (call) => syncJobs(call, hooks)),
   };
 }
 
-/** The jobs that have all of these tags. The first is the one that is searched. */
-export function listJobs(
-  call: ClientCall,
-  tags: string[][],
-  { limit, cursor }: { limit: number; cursor?: string | null },
-): Promise<{ records: KeptJob[]; next_cursor: string | null }> {
-  const jobs = jobTable(call);
-  const [first = jobs.tag("job"), ...allOf] = tags.map((parts) => jobs.tag(...parts));
-  const query = { anyOf: [first], allOf, before: cursor ?? undefined, limit };
-  return jobs.list(query, async ({ account }) => !(await isForeign(call, async () => account)));
-}
-
-/** A callback skips the job's pause. Anyone can send one, so a flood of them does not. */
-async function noteCallback(worker: JobWorker): Promise<void> {
-  const { now } = worker;
-  worker.isCalledBack = await worker.updateStep(({ called_back_at = 0 }) =>
-    Math.abs(now - called_back_at) < PAUSE_MS.first
-      ? undefined
-      : { called_back_at: now, next_at: now },
-  );
+/** A job that is failing stays failed, unless a step that needs review keeps it from ending. */
+function mayCancel(job: JobRecord): boolean {
+  return !isEnded(job) && (!isStopping(job) || job.state === "needs_review");
 }

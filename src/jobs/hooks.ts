@@ -1,6 +1,6 @@
+import type { ClientCall } from "../client/context.js";
 import { throwIfStopped, withinLimit } from "../core/deadline.js";
 import { EvoLinkError, isEvoLinkError, messageOf } from "../core/errors.js";
-import type { ClientCall } from "../ledger/context.js";
 import type { Job } from "./job.js";
 import { toPublicJob } from "./job.js";
 import type { JobRecord } from "./record.js";
@@ -11,7 +11,7 @@ export interface JobsOptions {
   onStart?: (job: Job) => unknown;
   /** Runs for every job once it has ended, and is repeated until it returns. */
   onEnd?: (job: Job) => unknown;
-  /** A public HTTPS address that hands its requests to `jobs.fromCallback`. It only makes things faster. */
+  /** A public HTTPS address that hands its requests to `jobs.fromCallback`. With it, jobs finish without waiting for a sync. */
   callbackUrl?: string;
 }
 
@@ -32,7 +32,7 @@ export class JobRefusal extends EvoLinkError {
   }
 }
 
-const HOOK_MS = 30_000;
+export const HOOK_MS = 30_000;
 
 /** Runs a hook, within a time limit. What it throws is always tried again, unless it is a refusal. */
 export async function runHook(

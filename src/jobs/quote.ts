@@ -1,51 +1,61 @@
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
+import type { ClientCall } from "../client/context.js";
 import type { Money } from "../core/amounts.js";
 import { QuoteError } from "../core/errors.js";
 import type { InputFiles } from "../files/input-files.js";
-import type { ClientCall } from "../ledger/context.js";
+import type { Approved } from "../orders/record.js";
 import type { InputRequest } from "../pricing/engine/checked-request.js";
 import type { Estimate } from "../pricing/engine/estimate.js";
 import type { Measurements } from "../pricing/engine/item.js";
 import { freezeRequest } from "../pricing/freeze-request.js";
 import { approve } from "../purchase/approve.js";
-import { prepare } from "../purchase/prepare.js";
+import { approvedPrice, prepare } from "../purchase/prepare.js";
 import type { ParsedRequest } from "../purchase/request.js";
-import { nothingFits } from "../router/next-step.js";
+import { nothingFits } from "../router/next-move.js";
 import { planJob } from "../router/plan.js";
-import type { Wanted } from "./request.js";
+import type { ParsedStep } from "./request.js";
+import { MOST_TRIES } from "./step-state.js";
 
-/** One of a job's requests, which has passed approval. Its files are not uploaded yet. */
+/** One of a step's requests, which has passed approval. Its files are not uploaded yet. */
 export interface Quoted {
   request: ParsedRequest;
   files: InputFiles;
   measured: Measurements | undefined;
   estimate: Estimate;
+  approved: Approved;
+  /** Its price takes a length for granted. */
+  isGuessed: boolean;
 }
 
-const MOST_MODELS = 3;
+/** What a step's price is held to. */
+export interface PriceTerms {
+  max_cost_usd: string | undefined;
+  hasBudgets: boolean;
+  /** No part of it may be unknown. */
+  needsTotal: boolean;
+}
 
-/** Checks and prices a job on each model that it may be bought from. It sends and uploads nothing. */
-export async function quoteJob(
+/** Checks and prices a step on each model that it may be bought from. It sends and uploads nothing. */
+export async function quoteStep(
   client: EvoLink,
   call: ClientCall,
-  wanted: Wanted,
-  needsTotal: boolean,
+  step: ParsedStep,
+  terms: PriceTerms,
 ): Promise<Quoted[]> {
-  const { id: _id, identity: _identity, metadata: _metadata, routed, model, ...terms } = wanted;
-  const budgets = [...call.budgets, ...(terms.budgets ?? [])];
+  const { routed, model, type, input, media_seconds, pricing_parameters } = step;
   const quote = (request: object): Promise<Quoted> =>
-    quoteRequest(call, { ...terms, budgets, ...request }, needsTotal);
-  if (!routed) return [await quote({ model })];
+    quoteRequest(call, { type, media_seconds, ...request }, terms);
+  if (!routed) return [await quote({ model, input, pricing_parameters })];
 
   const options = { signal: call.signal, maxRetries: call.maxRetries };
   const plan = await planJob(client, routed, options, call.knownFiles);
   const quoted: Quoted[] = [];
   let refusal: unknown;
   for (const { model, input, estimate } of plan.ranked) {
-    if (quoted.length === MOST_MODELS) break;
+    if (quoted.length === MOST_TRIES) break;
     // A hint is for the models whose price depends on it. The others would refuse it.
     const missing = "missing_usage" in estimate ? estimate.missing_usage : [];
-    const hints = Object.entries(terms.pricing_parameters ?? {}).filter(([name]) =>
+    const hints = Object.entries(pricing_parameters ?? {}).filter(([name]) =>
       missing.includes(name),
     );
     try {
@@ -63,10 +73,9 @@ export async function quoteJob(
 export async function quoteRequest(
   call: ClientCall,
   given: object,
-  needsTotal = false,
+  { max_cost_usd, hasBudgets, needsTotal }: PriceTerms,
 ): Promise<Quoted> {
-  const { request, files } = await freezeRequest(call, given as ParsedRequest);
-  const hasBudgets = (request.budgets?.length ?? 0) > 0;
+  const { request, files } = await freezeRequest(call, { ...given, max_cost_usd } as ParsedRequest);
   const prepared = await prepare(call, request, hasBudgets);
   const { estimate } = approve(prepared, request, [undefined], {
     now: call.clock.now(),
@@ -78,7 +87,15 @@ export async function quoteRequest(
       next_step: "Give the missing usage as pricing_parameters.",
     });
   const { measured, ...plain } = request as ParsedRequest & InputRequest;
-  return { request: plain, files, measured, estimate };
+  const isGuessed = Boolean(prepared.priced?.prices[0]?.guesses.length);
+  return {
+    request: plain,
+    files,
+    measured,
+    estimate,
+    approved: approvedPrice(prepared, 0),
+    isGuessed,
+  };
 }
 
 /** The price of the dearest model; `null` if one is only partly known, since that one may be dearest. */

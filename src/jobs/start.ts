@@ -1,112 +1,175 @@
-import type { EvoLink } from "../client.js";
-import type { Money } from "../core/amounts.js";
+import type { AccountCall } from "../client/context.js";
 import { throwIfStopped } from "../core/deadline.js";
 import { EvoLinkError, InvalidInputError } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
+import type { UploadedFile } from "../files/files-host.js";
 import { createUploader, freezeInputs } from "../files/input-files.js";
-import type { Measured } from "../files/probe.js";
-import type { ClientCall } from "../ledger/context.js";
-import { currentAccount, isForeign } from "../ledger/tenants.js";
-import { advance } from "./advance.js";
+import type { Lookup } from "../journal/table.js";
+import type { ScopedBudget } from "../orders/budget.js";
+import { limitsOf, scopeBudgets } from "../orders/budget.js";
+import { budgetExceeded, makeRoom } from "../orders/make-room.js";
+import { advance, isActive } from "./advance.js";
+import { derive, PAUSE_MS } from "./derive.js";
 import type { JobsOptions } from "./hooks.js";
+import type { PricedJob } from "./price.js";
 import type { Quoted } from "./quote.js";
-import { dearestOf, quoteJob, quoteRequest } from "./quote.js";
-import type { JobRecord, KeptJob } from "./record.js";
-import { jobTable, openJobsKey, withTags } from "./record.js";
-import type { Wanted } from "./request.js";
-import { JobWorker, PAUSE_MS } from "./worker.js";
+import type { JobRecord, KeptJob, StepRequest } from "./record.js";
+import { heldUc, jobTable, seatKey } from "./record.js";
+import type { ParsedJobRequest } from "./request.js";
+import { fromLink } from "./result-of.js";
+import { toJobError } from "./step-state.js";
+import { visitorOf } from "./sync.js";
+import { JobWorker, jobTime } from "./worker.js";
+
+/** How often a start may lose its seat, or its room in a budget, to another. */
+const MOST_TRIES = 50;
+
 /** What `evolink-sdk/server` adds to a job. */
-export interface Sale {
-  user: string;
-  /** The id and the input as the browser knows them. */
-  id: string;
+export interface Sale extends Omit<NonNullable<JobRecord["sale"]>, "seat"> {
+  /** As the browser gave it. */
   input: JsonObject;
   mostOpenJobs: number;
-  /** The job's metadata, given its price. It throws to refuse. */
-  metadataAt: (estimate: Money) => Promise<Record<string, string>>;
+  /** The copies of earlier results that were uploaded for it. */
+  copies: UploadedFile[];
 }
 
-/** The job under an id, moved on. It throws if the id is another job's. */
+/** The job under an id, moved on; or else where a new one can go. It throws if the id is another job's. */
 export async function findRepeat(
-  call: ClientCall,
+  call: AccountCall,
   hooks: JobsOptions,
   id: string,
   identity: string,
-): Promise<KeptJob | undefined> {
-  const job = await jobTable(call).get(id);
-  return job && repeat(call, hooks, job, identity);
+): Promise<Lookup<JobRecord>> {
+  const found = await jobTable(call).lookUp(id);
+  if (!found.record && !found.freeKey) throw usedForAnother();
+  return found.record ? { record: await repeat(call, hooks, found.record, identity) } : found;
 }
 
-/** Prices a new job, uploads its files, records it, and tries once to send it. */
+/** Uploads the files of a job that is priced, records it, and tries once to send it. */
 export async function createJob(
-  client: EvoLink,
-  call: ClientCall,
+  call: AccountCall,
   hooks: JobsOptions,
-  wanted: Wanted,
-  sale?: Sale,
+  wanted: ParsedJobRequest & { place: Lookup<JobRecord> },
+  priced: PricedJob,
+  given?: Sale,
 ): Promise<KeptJob> {
-  const { id, identity } = wanted;
-  const checked = await quoteJob(client, call, wanted, sale !== undefined);
-  const { quoted, input, files } = await uploadFiles(call, wanted, checked);
-  const estimate = dearestOf(quoted);
-  const requests = quoted.map(({ request, estimate }) => ({
-    ...request,
-    model: estimate.model,
-    callback_url: hooks.callbackUrl,
-    pricing_quote: estimate.pricing_quote,
-  })) as NonNullable<JobRecord["content"]>["requests"];
-  const now = call.clock.now();
-  const record = withTags<JobRecord>({
-    version: 1,
+  const { id, identity, is_single, metadata = {} } = wanted;
+  const { input: sold_input, mostOpenJobs, copies = [], ...sale } = given ?? {};
+  const content = await uploadFiles(call, wanted, priced, [...copies]);
+  const steps = priced.steps.map(({ step }) => step);
+  const now = jobTime(call);
+  const record: JobRecord = {
+    version: 2,
     id,
     identity,
-    account: await currentAccount(call),
-    state: "queued",
-    metadata: sale ? await sale.metadataAt(estimate as Money) : (wanted.metadata ?? {}),
+    account: call.account.owners?.[0] ?? "",
+    metadata,
     created_at: now,
-    estimate_uc: estimate?.uc ?? null,
-    content: { input, requests, files, results: [], sold_input: sale?.input },
-    sale: sale && { user: sale.user, id: sale.id },
-    needs: {
-      start: Boolean(hooks.onStart),
-      end: Boolean(hooks.onEnd),
-      store: Boolean(call.store),
-      bill: false,
-    },
-    step: 0,
-    model: requests[0]?.model ?? "",
-    queued_at: now,
+    is_single,
+    steps,
+    is_cancelled: false,
+    source_id: steps.some(({ reused }) => reused) ? wanted.reuse : undefined,
+    budgets: [],
+    content: { ...content, callback_url: hooks.callbackUrl, sold_input },
+    sale: given && (sale as JobRecord["sale"]),
+    needs: { start: Boolean(hooks.onStart), end: Boolean(hooks.onEnd), store: Boolean(call.store) },
     next_at: now + PAUSE_MS.first,
     pause_ms: PAUSE_MS.first,
-  });
-  throwIfStopped(call.signal);
-  const limits = sale && { [openJobsKey(call, sale.user)]: sale.mostOpenJobs };
-  const written = await jobTable(call).update(id, undefined, (old) =>
-    old ? undefined : { ...record, limits },
-  );
-  if (!written.record)
-    throw new EvoLinkError("The user has too many open jobs.", {
-      code: "limit_reached",
-      next_step: "Wait for one to end.",
-    });
-  if (written.result !== "stored") return repeat(call, hooks, written.record, identity);
-  const worker = new JobWorker(call, hooks, written.record);
-  worker.hasTurn = true;
+    state: "queued",
+    tags: [],
+  };
+  const budgets = await scopeBudgets(call, [...call.budgets, ...(wanted.budgets ?? [])]);
+  const { job, isNew } = await recordJob(call, record, wanted.place, budgets, mostOpenJobs);
+  if (!isNew) return repeat(call, hooks, job, identity);
+  const worker = new JobWorker(call, hooks, job);
+  worker.mayPoll = true;
   await advance(worker);
   return worker.job;
 }
 
+/** Writes a job with its whole hold. One that does not fit its budgets is written as failed. */
+async function recordJob(
+  call: AccountCall,
+  given: JobRecord,
+  place: Lookup<JobRecord>,
+  budgets: ScopedBudget[],
+  seats = 0,
+): Promise<{ job: KeptJob; isNew: boolean }> {
+  const jobs = jobTable(call);
+  const hold = heldUc(given.steps);
+  const takeOverEnds = visitorOf(async (job, known) => {
+    const worker = new JobWorker(call, {}, job, known);
+    await worker
+      .tries(isActive)
+      .then((tries) => worker.takeOver(tries))
+      .catch(() => undefined);
+  });
+  let error: JobRecord["error"];
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    throwIfStopped(call.signal);
+    const limits = error ? {} : limitsOf(call, budgets);
+    const sale = given.sale && { ...given.sale, seat: await freeSeat(call, given, seats) };
+    const job = derive({ ...given, error, sale, budgets: Object.keys(limits) }, given.created_at);
+    if (sale) limits[seatKey(jobs, sale.user, sale.seat)] = hold;
+    const { record, result } = await jobs.upsert(
+      job.id,
+      (old) => (old ? undefined : { ...job, limits }),
+      tries === 0 ? place : undefined,
+    );
+    if (record) return { job: record, isNew: result === "stored" };
+    if (result === "unchanged") throw usedForAnother();
+    const [shortage] = await makeRoom(call, budgets, hold, takeOverEnds);
+    error = shortage && toJobError(budgetExceeded(shortage, hold));
+  }
+  throw new EvoLinkError(`Other jobs came first ${MOST_TRIES} times in a row.`, {
+    code: "journal_unavailable",
+    next_step: "Start it again.",
+  });
+}
+
+async function freeSeat(
+  call: AccountCall,
+  { id, sale }: JobRecord,
+  seats: number,
+): Promise<number> {
+  const jobs = jobTable(call);
+  const { records } = await jobs.list({
+    anyOf: [jobs.tag("job open", sale?.user ?? "")],
+    limit: seats + 1,
+  });
+  const taken = records.filter((job) => job.id !== id).map((job) => job.sale?.seat);
+  if (taken.length >= seats)
+    throw new EvoLinkError("The user has too many open jobs.", {
+      code: "limit_reached",
+      next_step: "Wait for one to end.",
+    });
+  let seat = Math.floor(Math.random() * seats);
+  while (taken.includes(seat)) seat = (seat + 1) % seats;
+  return seat;
+}
+
+function usedForAnother(): InvalidInputError {
+  return new InvalidInputError([{ path: "id", message: "Was already used for another job." }], {
+    code: "idempotency_conflict",
+    next_step: "Repeat the original job to collect it. Use a new id only for a new job.",
+  });
+}
+
 async function repeat(
-  call: ClientCall,
+  call: AccountCall,
   hooks: JobsOptions,
   job: KeptJob,
   identity: string,
 ): Promise<KeptJob> {
-  if (job.identity !== identity || (await isForeign(call, async () => job.account)))
-    throw new InvalidInputError([{ path: "id", message: "Was already used for another job." }], {
-      code: "idempotency_conflict",
-      next_step: "Repeat the original job to collect it. Use a new id only for a new job.",
-    });
+  if (job.deletion === "deleted")
+    throw new InvalidInputError(
+      [{ path: "id", message: "Is that of a job which was deleted. Nothing was sent." }],
+      {
+        code: "id_retired",
+        next_step: "Use a new id for a new job.",
+      },
+    );
+  if (job.identity !== identity) throw usedForAnother();
   const worker = new JobWorker(call, hooks, job);
   await advance(worker);
   return worker.job;
@@ -114,25 +177,39 @@ async function repeat(
 
 /** Puts links in place of files. What was measured goes with each link, so that any worker finds the same price. */
 async function uploadFiles(
-  call: ClientCall,
-  wanted: Wanted,
-  checked: Quoted[],
-): Promise<{ quoted: Quoted[]; input: JsonObject; files: Record<string, Measured> }> {
-  const own = await freezeInputs({ ...call, probe: undefined }, [wanted.input], () => "input");
-  const pending = new Map([own, ...checked].flatMap(({ files }) => [...files]));
-  const upload = createUploader(call, pending);
-  const measured = checked.flatMap((one) => [...(one.measured ?? [])]);
+  call: AccountCall,
+  wanted: ParsedJobRequest,
+  { steps, assumed }: PricedJob,
+  uploaded: UploadedFile[],
+): Promise<NonNullable<JobRecord["content"]>> {
+  const given = wanted.is_single ? wanted.steps.map(({ input }) => input) : [];
+  const own = await freezeInputs({ ...call, probe: undefined }, given, () => "input");
+  const quoted = steps.flatMap((step) => step.quoted);
+  const upload = createUploader(
+    call,
+    new Map([own, ...quoted].flatMap(({ files }) => [...files])),
+    uploaded,
+  );
+  const measured = [...new Map(quoted.flatMap((one) => [...(one.measured ?? [])]))].filter(
+    ([link]) => !fromLink(link),
+  );
   const { links } = await upload({ links: measured.map(([link]) => link) });
   const files = Object.fromEntries(
     measured.map(([, facts], at) => [(links as string[])[at], facts]),
   );
+  const toRequest = async ({ request, estimate, approved }: Quoted): Promise<StepRequest> => {
+    const { type, media_seconds, pricing_parameters } = request;
+    return {
+      model: estimate.model,
+      type,
+      input: await upload(request.input ?? {}),
+      media_seconds,
+      pricing_parameters,
+      approved,
+    };
+  };
   const input = await upload(own.inputs[0] ?? {});
-  if (pending.size === 0) return { quoted: checked, input, files };
-  // A quote is bound to the input as it will be sent.
-  const requote = async ({ request }: Quoted): Promise<Quoted> =>
-    quoteRequest(
-      { ...call, knownFiles: files },
-      { ...request, input: await upload(request.input ?? {}) },
-    );
-  return { quoted: await Promise.all(checked.map(requote)), input, files };
+  const requests = await Promise.all(steps.map((step) => Promise.all(step.quoted.map(toRequest))));
+  const uploads = uploaded.map(({ file_url: link, file_id }) => ({ link, file_id }));
+  return { input, requests, files: { ...files, ...assumed }, uploads };
 }

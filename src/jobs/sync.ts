@@ -1,18 +1,19 @@
-import pLimit from "p-limit";
-import { hasTimedOut, throwIfStopped, withDeadline } from "../core/deadline.js";
-import { messageOf, toEvoLinkError } from "../core/errors.js";
-import type { ClientCall } from "../ledger/context.js";
-import { SILENCE_MS } from "../ledger/heartbeat.js";
-import { Sync } from "../ledger/sync.js";
-import { takeTurns } from "../ledger/take-turns.js";
-import { isForeign } from "../ledger/tenants.js";
-import { hasEnded } from "../service/task.js";
+import type { AccountCall } from "../client/context.js";
+import { hasTimedOut, throwIfStopped } from "../core/deadline.js";
+import { messageOf } from "../core/errors.js";
+import { parseJson } from "../core/json.js";
+import type { StoredRow } from "../journal/storage.js";
+import { pagesOf } from "../journal/table.js";
+import type { JobVisitor } from "../orders/sync.js";
+import { Sync } from "../orders/sync.js";
 import { advance } from "./advance.js";
-import { noteProgress } from "./follow.js";
 import type { JobsOptions } from "./hooks.js";
-import type { KeptJob, Work } from "./record.js";
-import { isEnded, isJobOrder, jobTable } from "./record.js";
+import { Queue, type Visit } from "./queue.js";
+import type { KeptJob } from "./record.js";
+import { isEnded, jobTable } from "./record.js";
+import type { Known } from "./worker.js";
 import { JobWorker } from "./worker.js";
+
 /** What `jobs.sync` did. */
 export interface JobsSyncReport {
   /** Jobs that had something left to do. */
@@ -23,65 +24,73 @@ export interface JobsSyncReport {
   warnings: string[];
 }
 
-/** Jobs that are visited together. Following a job takes no request and no hook, so it goes in larger groups. */
-const GROUP_SIZE = { send: 16, follow: 100, finish: 16 };
-const AT_ONCE = 16;
-/** The share of the time left that each stage may take, so that none starves the next. */
-const SHARE = { reading: 0.5, storing: 0.7 };
-
 /** Moves every job on, and does all that `orders.sync` does. Running out of time is only a warning. */
-export async function syncJobs(call: ClientCall, hooks: JobsOptions): Promise<JobsSyncReport> {
-  const orders = new Sync(isJobOrder);
-  const { warnings } = orders;
+export async function syncJobs(call: AccountCall, hooks: JobsOptions): Promise<JobsSyncReport> {
   const [checked, ended] = [new Set<string>(), new Set<string>()];
-  const jobs = jobTable(call);
-
-  const visit = async (job: KeptJob): Promise<void> => {
-    if (call.signal.aborted || (await isForeign(call, async () => job.account))) return;
-    const worker = new JobWorker(call, hooks, job, orders.seen);
-    const task = orders.seen.get(job.accepted?.task_id ?? "");
-    checked.add(job.id);
-    if (task && !hasEnded(task))
-      await noteProgress(worker, task).catch((error) => worker.pauseAfter(toEvoLinkError(error)));
-    else await advance(worker);
+  const visit = async (
+    job: KeptJob,
+    prepare?: Parameters<Visit>[1],
+    known?: Known,
+  ): Promise<JobWorker> => {
+    const worker = new JobWorker(call, hooks, job, known);
+    if (call.signal.aborted) return worker;
+    worker.mayStore = true;
+    prepare?.(worker);
+    await advance(worker);
     if (!isEnded(job) && isEnded(worker.job)) ended.add(job.id);
-    if (worker.job.state === "needs_review")
-      warnings.push(`Job ${job.id} needs review. ${worker.job.error?.message}`);
-    warnings.push(...worker.warnings);
+    sync.warnings.push(...worker.warnings);
+    return worker;
   };
-  const visitAll = (work: Work): Promise<void> =>
-    takeTurns(jobs, {
-      tag: jobs.tag("job work", work),
-      groupSize: GROUP_SIZE[work],
-      onDamaged: ({ message }) => warnings.push(message),
-      visit: async (group) => {
-        await pLimit(AT_ONCE).map(group, visit);
-        throwIfStopped(call.signal);
-      },
-    });
-  const stage = (
-    name: string,
-    run: (call: ClientCall) => Promise<void>,
-    share = 1,
-  ): Promise<void> =>
-    withDeadline(call, Math.max(0, call.endsAt - call.clock.now()) * share, (deadline) =>
-      run({ ...call, ...deadline }),
-    ).catch((error: unknown) => void warnings.push(`${name} did not finish. ${messageOf(error)}`));
-
-  const followAll = async (): Promise<void> => {
-    await stage(
-      "Reading tasks",
-      (limited) => orders.settle(limited, ["due"], SILENCE_MS),
-      SHARE.reading,
-    );
-    await Promise.all([
-      stage("Following jobs", () => visitAll("follow")),
-      stage("Storing results", (limited) => orders.store(limited), SHARE.storing),
-    ]);
-    await stage("Finishing jobs", () => visitAll("finish"));
+  const sync = new Sync(
+    call,
+    visitorOf(async (job, known) => {
+      checked.add(job.id);
+      await visit(job, undefined, known);
+    }),
+  );
+  const sendQueued = async (): Promise<void> => {
+    const [queue, sending]: [Queue, Promise<void>[]] = [new Queue(call, visit), []];
+    try {
+      for await (const rows of pagesOf(call, {
+        anyOf: [jobTable(call).tag("job work", "send")],
+        oldestFirst: true,
+      }))
+        for (const job of await readJobs(sync, rows)) {
+          checked.add(job.id);
+          sending.push(queue.add(job));
+        }
+    } finally {
+      await Promise.all(sending);
+    }
   };
-  // Sending gets all of the time, since a POST that is cut off leaves its request in doubt.
-  await Promise.all([stage("Sending jobs", () => visitAll("send")), followAll()]);
+  const runs = [sendQueued(), sync.run([["due"], ["job work", "follow"], ["job work", "finish"]])];
+  for (const run of await Promise.allSettled(runs))
+    if (run.status === "rejected")
+      sync.warnings.push(`The sync did not finish. ${messageOf(run.reason)}`);
   if (!hasTimedOut(call.signal)) throwIfStopped(call.signal);
-  return { checked: checked.size, ended: ended.size, warnings: [...new Set(warnings)] };
+  return { checked: checked.size, ended: ended.size, warnings: [...new Set(sync.warnings)] };
+}
+
+/** Lets `visit` have each job that a scan finds, with the orders and tasks that it has read. */
+export function visitorOf(
+  visit: (job: KeptJob, known: Known) => Promise<void>,
+): (sync: Sync) => JobVisitor {
+  const isJob = ({ data }: StoredRow): boolean => "identity" in Object(parseJson(data));
+  return (sync) => ({
+    without: (rows) => rows.filter((row) => !isJob(row)),
+    workFor: async (rows, orders) => {
+      const known = {
+        tasks: sync.seen,
+        orders: new Map(orders.map((order) => [order.client_request_id, order])),
+      };
+      const jobs = await readJobs(sync, rows.filter(isJob));
+      return new Map(jobs.map((job) => [job.id, () => visit(job, known)]));
+    },
+  });
+}
+
+async function readJobs(sync: Sync, rows: StoredRow[]): Promise<KeptJob[]> {
+  const { records, damaged } = await jobTable(sync.call).read(rows);
+  sync.warnings.push(...damaged.map(messageOf));
+  return records;
 }

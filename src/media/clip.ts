@@ -124,8 +124,11 @@ async function tagSize(blob: Blob): Promise<number> {
   return id3Size(await bytesAt(blob, 0, 10));
 }
 
-/** The last page of an Ogg stream says that it is the last. */
+/** Whether the last page of an Ogg stream is whole. A recorder that was never closed does not mark it as the last. */
 async function hasLastPage(blob: Blob): Promise<boolean> {
   const tail = await textAt(blob, Math.max(0, blob.size - 65_536), 65_536);
-  return (tail.charCodeAt(tail.lastIndexOf("OggS") + 5) & 4) !== 0;
+  const page = tail.slice(tail.lastIndexOf("OggS"));
+  const header = 27 + page.charCodeAt(26);
+  const body = [...page.slice(27, header)].reduce((sum, size) => sum + size.charCodeAt(0), 0);
+  return header + body <= page.length;
 }

@@ -31,11 +31,15 @@ const TIMEOUT_MS = 60_000;
 export function createProbe(options: ProbeOptions = {}): Probe {
   parseArguments(z.strictObject({ allowUrl: callback }), options);
   const { allowUrl = isEvoLinkUrl } = options;
-  return (source, { signal: given, fetch } = {}) =>
+  return (source, { signal: given, fetch, isResult } = {}) =>
     withDeadline({ signal: given }, TIMEOUT_MS, async ({ signal }) => {
       const isLink = typeof source === "string" || source instanceof URL;
       const blob = isLink
-        ? await readLink(String(source), { allowUrl, fetch, signal })
+        ? await readLink(String(source), {
+            allowUrl: isResult ? () => true : allowUrl,
+            fetch,
+            signal,
+          })
         : asBlob(source, "source");
       if (!blob) throw invalid("source", "Must be a Blob, bytes or a link.");
       try {

@@ -1,7 +1,16 @@
 import { imageMeta } from "image-meta";
 import { typeOfBytes } from "../files/media-file.js";
 import type { Found } from "./bytes.js";
-import { boxesAt, bytesAt, CUT_SHORT, hasCutBox, MAX_PARTS, textAt, viewAt } from "./bytes.js";
+import {
+  boxesAt,
+  bytesAt,
+  CUT_SHORT,
+  contains,
+  hasCutBox,
+  MAX_PARTS,
+  textAt,
+  viewAt,
+} from "./bytes.js";
 
 /** Enough for the metadata that comes before a picture's size. */
 const HEAD_BYTES = 4 * 1024 * 1024;
@@ -30,11 +39,16 @@ export async function measurePicture(blob: Blob): Promise<Found | undefined> {
     : { mime_type, width, height };
 }
 
-/** Phones append data to a photo, so only a file of modest size is searched for its end marker. */
+/** Phones append data to a photo, so its end marker is searched for, and not expected last. */
 async function isCut(blob: Blob, format: string): Promise<boolean> {
   if (format === "webp") return (await viewAt(blob, 4, 4)).getUint32(0, true) + 8 > blob.size + 1;
   if (format === "heic" || format === "avif") return hasCutBox(blob);
-  if (blob.size > HEAD_BYTES || !["png", "jpg", "gif"].includes(format)) return false;
+  if (!["png", "jpg", "gif"].includes(format)) return false;
+  if (blob.size > HEAD_BYTES) {
+    // The first half of the head is passed over, since a thumbnail there has a marker of its own.
+    const marker = { png: /IEND/, jpg: new RegExp(JPEG_END) }[format];
+    return marker !== undefined && !(await contains(blob.slice(HEAD_BYTES / 2), marker));
+  }
   const text = await textAt(blob, 0, HEAD_BYTES);
   if (format === "png") return !text.includes("IEND");
   if (format === "gif") return !text.slice(-64).includes("\0;");

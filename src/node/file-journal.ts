@@ -3,39 +3,39 @@ import { join, resolve } from "node:path";
 import * as z from "zod/mini";
 import { parseArguments } from "../core/arguments.js";
 import { hashText } from "../core/hash.js";
-import type { Journal } from "../ledger/journal.js";
-import type { OrderJournal } from "../ledger/order-store.js";
-import { FileOrderStore } from "./file-order-store.js";
+import type { Journal, OrderJournal } from "../journal/storage.js";
+import { FileRowStore } from "./file-row-store.js";
 import { onCode, toPath, writeDurably, writeIfAbsent } from "./write-whole.js";
 
-/** With `orders`, it also keeps orders, budgets and jobs. It suits up to about 10,000 orders. */
+/** With `orders`, it can also list its orders, and keeps budgets and jobs. That suits up to about 10,000 orders. */
 export function fileJournal(directory: string | URL, options: { orders: true }): OrderJournal;
-/** Unless `orders` is true, it keeps only the journal's entries. */
+/**
+ * A journal in a folder. Writes are atomic and flushed, and several processes may share it.
+ * The folder is made when first needed. Its files hold prompts, so only their owner can read them.
+ */
 export function fileJournal(
   directory: string | URL,
   options?: { orders?: false },
 ): Required<Journal>;
-/**
- * A journal in a folder, one file to an entry. Writes are atomic and flushed, and several processes may share it.
- * The folder is made when first needed. Entries hold prompts, so only their owner can read them.
- */
-export function fileJournal(directory: string | URL): Required<Journal>;
 export function fileJournal(directory: string | URL, options: unknown = {}): Required<Journal> {
-  // `folders.map(fileJournal)` passes an index. That call needs the last signature above, too.
-  const given = typeof options === "number" ? {} : options;
   const { orders } = parseArguments(
     z.strictObject({ orders: z.optional(z.boolean()) }),
-    given,
+    options,
     "options",
   );
   const folder = resolve(toPath(directory));
   const pathOf = (key: string): string => join(folder, journalFileName(key));
-  return {
+  const store = new FileRowStore(join(folder, "orders"));
+  const journal: Required<Journal> & Partial<OrderJournal> = {
     get: (key) => readFile(pathOf(key), "utf8").catch(onCode("ENOENT", undefined)),
     set: (key, value) => writeDurably(pathOf(key), value, rename),
     setIfAbsent: (key, value) => writeIfAbsent(pathOf(key), value),
-    ...(orders && { orderStore: new FileOrderStore(join(folder, "orders")) }),
+    // Once a folder keeps orders, they are the only record of what was bought.
+    get orderStore() {
+      return orders || store.isUsed ? store : undefined;
+    },
   };
+  return journal;
 }
 
 /** The key's tail, for people, and its hash, which is safe on any file system. Stored journals depend on this. */

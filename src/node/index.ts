@@ -5,4 +5,5 @@
  */
 export { allowedFolders, fileFromPath } from "./file-from-path.js";
 export { fileJournal } from "./file-journal.js";
+export { folderStore } from "./folder-store.js";
 export { saveResults } from "./save-results.js";

@@ -1,6 +1,6 @@
 import { type FileHandle, mkdir, readdir, rename } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { systemClock } from "../core/clock.js";
 import { openDeadline } from "../core/deadline.js";
 import { invalid, toEvoLinkError, withFields } from "../core/errors.js";
@@ -11,7 +11,7 @@ import { Cache } from "../http/cache.js";
 import type { CallOptions } from "../http/call.js";
 import { withRetries } from "../http/retry.js";
 import { verdict } from "../purchase/verdict.js";
-import type { Task } from "../service/task.js";
+import type { Task } from "../tasks/service/task.js";
 import { toPath, writeWhole } from "./write-whole.js";
 
 /** The links that this process has lately saved files from. Another link replaces the file. */
@@ -54,7 +54,7 @@ export async function saveResults(
         (sources.get(join(folder, stem), Number.POSITIVE_INFINITY) ?? source) === source;
       const save = async (): Promise<string> =>
         write(
-          await downloadResult(client.files, result, {
+          await downloadResult(client.getContext(), result, {
             signal: deadline.signal,
             maxRetries: 0,
           }),

@@ -1,6 +1,7 @@
 import { type FileHandle, link, mkdir, open, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { invalid } from "../core/errors.js";
 import { randomId } from "../core/hash.js";
 
 export function toPath(path: string | URL): string {
@@ -18,7 +19,7 @@ export async function writeWhole(
   publish: (temporary: string, path: string) => Promise<void>,
   mode?: number,
 ): Promise<void> {
-  const temporary = join(dirname(path), `.${randomId()}.part`);
+  const temporary = join(dirname(path), `.${basename(path).slice(0, 150)}.${randomId()}.part`);
   try {
     const file = await open(temporary, "wx", mode);
     try {
@@ -46,7 +47,7 @@ export async function writeDurably(
   text: string,
   publish: typeof link,
 ): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeWhole(path, (file) => file.writeFile(text), publish, 0o600);
   // The new name is only durable once its folder is. Windows cannot open a folder, and has no need to.
   if (process.platform === "win32") return;
@@ -56,5 +57,13 @@ export async function writeDurably(
 
 /** False if the file was there already: unlike a rename, a hard link fails if the name is taken. */
 export function writeIfAbsent(path: string, text: string): Promise<boolean> {
-  return writeDurably(path, text, link).then(() => true, onCode("EEXIST", false));
+  const publish: typeof link = (from, to) =>
+    link(from, to).catch((error: unknown) => {
+      if (!/^E(PERM|NOTSUP|OPNOTSUPP|NOSYS|ISDIR)$/.test(`${codeOf(error)}`)) throw error;
+      throw invalid(
+        "journal",
+        `${dirname(path)} is on a disk with no hard links, which keep processes from buying twice. Choose another folder, or sqlJournal.`,
+      );
+    });
+  return writeDurably(path, text, publish).then(() => true, onCode("EEXIST", false));
 }

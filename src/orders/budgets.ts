@@ -1,9 +1,12 @@
+import type { ClientContext } from "../client/context.js";
 import type { Budget, BudgetStatus } from "../core/amounts.js";
 import { parseArguments } from "../core/arguments.js";
+import { defined } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import { runCall } from "../http/call.js";
-import { budgetSchema, readBudget } from "../ledger/budget.js";
-import type { ClientContext } from "../ledger/context.js";
+import { requireOrders } from "../journal/storage.js";
+import { withAccount } from "./accounts.js";
+import { budgetSchema, readBudget, type ScopedBudget, scopeBudgets } from "./budget.js";
 
 /** Limits on spending. They need a journal that keeps orders. */
 export class Budgets {
@@ -23,9 +26,18 @@ export class Budgets {
    * ```
    */
   status(budget: Budget, options?: CallOptions): Promise<BudgetStatus> {
-    return runCall(this.#context, options, (call) =>
-      readBudget(call, parseArguments(budgetSchema, budget, "budget")),
-    );
+    return runCall(this.#context, options, async (call) => {
+      const given = parseArguments(budgetSchema, budget, "budget");
+      requireOrders(call, "budgets");
+      const declared = call.budgets.filter(({ id, per }) => id === given.id && per === given.per);
+      // A tenant's budget may have the id of its parent's.
+      const { declaredBy } =
+        declared.findLast(({ limit_usd }) => limit_usd === given.limit_usd) ??
+        declared.at(-1) ??
+        {};
+      const [scoped] = await scopeBudgets(await withAccount(call), [{ ...given, declaredBy }]);
+      return readBudget(call, scoped as ScopedBudget);
+    });
   }
 
   /**
@@ -37,6 +49,8 @@ export class Budgets {
    * ```
    */
   list(): Budget[] {
-    return structuredClone(this.#context.budgets);
+    return this.#context.budgets.map(({ id, limit_usd, per, time_zone }) =>
+      defined({ id, limit_usd, per, time_zone }),
+    );
   }
 }

@@ -1,22 +1,26 @@
 import * as z from "zod/mini";
 import { modelNameSchema } from "../catalog/resolve-model.js";
+import type { AccountCall, ClientCall, ClientContext } from "../client/context.js";
 import { integer, parseArguments } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
+import type { TimeInput } from "../core/time.js";
+import { toMilliseconds, toWindow } from "../core/time.js";
 import type { CallOptions } from "../http/call.js";
 import { openCall, runCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
-import type { ClientCall, ClientContext } from "../ledger/context.js";
-import type { Order, OrderFilter, OrderState } from "../ledger/order.js";
-import { listOrders, readOrder } from "../ledger/order.js";
-import { ORDER_STATES } from "../ledger/order-record.js";
-import { requireOrders } from "../ledger/order-store.js";
-import { pruneOrders } from "../ledger/prune.js";
-import type { SyncReport } from "../ledger/sync.js";
-import { Sync } from "../ledger/sync.js";
-import { cursorSchema } from "../ledger/table.js";
-import { metadataSchema, storedIdSchema } from "../purchase/request.js";
-import type { TimeInput } from "../tasks/time.js";
-import { toMilliseconds, toWindow } from "../tasks/time.js";
+import { requireOrders } from "../journal/storage.js";
+import { cursorSchema } from "../journal/table.js";
+import { withAccount } from "./accounts.js";
+import type { Audit, AuditParams } from "./audit.js";
+import { auditOrders } from "./audit.js";
+import type { Order, OrderFilter, OrderState } from "./order.js";
+import { listOrders, readOrder } from "./order.js";
+import { pruneOrders } from "./prune.js";
+import { metadataSchema, ORDER_STATES, storedIdSchema } from "./record.js";
+import type { SyncReport } from "./sync.js";
+import { Sync } from "./sync.js";
+import type { Total, TotalsParams } from "./totals.js";
+import { totalOrders } from "./totals.js";
 
 /** Which orders to list. */
 export interface OrderListParams {
@@ -77,7 +81,7 @@ export class Orders {
    * ```
    */
   get(clientRequestId: string, options?: CallOptions): Promise<Order | null> {
-    return runCall(this.#context, options, (call) => {
+    return this.#run(options, (call) => {
       if (!call.journal) throw invalid("journal", "orders.get needs a client with a journal.");
       return readOrder(call, parseArguments(storedIdSchema, clientRequestId, "client_request_id"));
     });
@@ -92,7 +96,7 @@ export class Orders {
    * ```
    */
   list(params: OrderListParams = {}, options?: CallOptions): Promise<OrderPage> {
-    return runCall(this.#context, options, (call) => listOrders(call, toFilter(call, params)));
+    return this.#run(options, (call) => listOrders(call, toFilter(call, params)));
   }
 
   /**
@@ -108,7 +112,7 @@ export class Orders {
     try {
       const filter = toFilter(call, { limit: 200, ...params });
       do {
-        const page = await listOrders(call, filter);
+        const page = await listOrders(await withAccount(call), filter);
         yield* page.orders;
         filter.cursor = page.next_cursor;
       } while (filter.cursor);
@@ -118,8 +122,8 @@ export class Orders {
   }
 
   /**
-   * Reads the running tasks, settles those that have ended, and stores their results. It also
-   * releases a hold whose worker died before sending. It never pays. Call it every minute or so.
+   * Reads the running tasks, settles those that have ended, stores their results and looks for twins.
+   * It never pays. Call it every minute or so.
    *
    * @example
    * ```ts
@@ -127,15 +131,51 @@ export class Orders {
    * ```
    */
   sync(options?: CallOptions): Promise<SyncReport> {
-    return runCall(this.#context, options, (call) => {
+    return this.#run(options, async (call) => {
       requireOrders(call, "orders.sync");
-      return new Sync().run(pinKey(call));
+      const sync = new Sync(call);
+      await sync.run([["due"]]);
+      return { checked: sync.checked.size, warnings: [...new Set(sync.warnings)] };
     });
   }
 
   /**
-   * Drops the prompts and results of ended orders and jobs that were created before a time. Their id, task,
-   * cost and metadata stay, so nothing is bought again.
+   * Adds up what orders have cost, with no request to the service.
+   *
+   * @example
+   * ```ts
+   * const totals = await evolink.orders.totals({ since: "30d", by: ["metadata.user", "model", "day"] });
+   * for (const { group, cost } of totals) console.log(group["metadata.user"], group.day, cost.usd);
+   * ```
+   */
+  totals<const By extends "model" | "day" | `metadata.${string}`>(
+    params: TotalsParams<By> = {},
+    options?: CallOptions,
+  ): Promise<Total<By>[]> {
+    return this.#run(options, (call) => {
+      requireOrders(call, "orders.totals");
+      return totalOrders(call, params);
+    });
+  }
+
+  /**
+   * Holds the orders against the account's history, and takes over late or changed bills. It buys nothing.
+   *
+   * @example
+   * ```ts
+   * const { unexplained, missing, corrected } = await evolink.orders.audit({ since: "30d" });
+   * ```
+   */
+  audit(params: AuditParams, options?: CallOptions): Promise<Audit> {
+    return this.#run(options, (call) => {
+      requireOrders(call, "orders.audit");
+      return auditOrders(call, params);
+    });
+  }
+
+  /**
+   * Drops the prompts and unstored results of ended orders and jobs that were created before a time. Their id,
+   * task, cost, metadata and stored results stay, so nothing is bought again.
    *
    * @example
    * ```ts
@@ -143,16 +183,20 @@ export class Orders {
    * ```
    */
   prune(params: { before: TimeInput }, options?: CallOptions): Promise<{ pruned: number }> {
-    return runCall(this.#context, options, async (call) => {
+    return this.#run(options, async (call) => {
       const { before } = parseArguments(pruneSchema, params);
       const time = toMilliseconds(before, "before", call.clock.now());
       requireOrders(call, "orders.prune");
       return { pruned: await pruneOrders(call, time) };
     });
   }
+
+  #run<T>(options: CallOptions | undefined, run: (call: AccountCall) => Promise<T>): Promise<T> {
+    return runCall(this.#context, options, async (call) => run(await withAccount(pinKey(call))));
+  }
 }
 
-function toFilter(call: ClientCall, params: OrderListParams): OrderFilter {
+function toFilter(call: ClientCall, params: OrderListParams): OrderFilter & { limit: number } {
   const { limit = 50, ...filter } = parseArguments(listSchema, params);
   requireOrders(call, "orders.list");
   return { ...filter, ...toWindow(filter, call.clock.now()), limit };

@@ -1,5 +1,5 @@
 import { type EvoLinkError, QuoteError } from "../core/errors.js";
-import type { Approved } from "../ledger/records.js";
+import type { Approved } from "../orders/record.js";
 import { approvePrice } from "../pricing/approval.js";
 import type { Estimate } from "../pricing/engine/estimate.js";
 import { usageHelp } from "../pricing/engine/estimate-items.js";

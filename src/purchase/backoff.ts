@@ -57,8 +57,11 @@ export class Backoff {
   #pause: Pause | undefined;
   #pace = new Pace();
 
-  /** Waits for a request's turn. Throws the service's 429 if that would take past `giveUpAt`. */
-  async turn(deadline: Deadline, giveUpAt: number): Promise<void> {
+  /**
+   * Waits for a request's turn. Throws the service's 429 if that would take past `giveUpAt`.
+   * With `isNext`, it also waits for that to hold, and leaves the turn for the request to take.
+   */
+  async turn(deadline: Deadline, giveUpAt: number, isNext?: () => boolean): Promise<void> {
     const { first, growth, longest } = POLICY.pollMs;
     for (let pollMs = first; ; pollMs = Math.min(pollMs * growth, longest)) {
       const now = deadline.clock.now();
@@ -67,7 +70,9 @@ export class Backoff {
       const canWait = Math.max(now, pause.askedUntil) <= giveUpAt;
       if (!canWait && (now < pause.resumeAt || now > giveUpAt)) throw pause.refusal;
       const mayProbe = now >= pause.probeAt && (now >= pause.askedUntil || !canWait);
-      if (pause.tickets >= 1 || (mayProbe && now >= pause.resumeAt)) {
+      const mayGo = pause.tickets >= 1 || (mayProbe && now >= pause.resumeAt);
+      if (mayGo && isNext?.()) return;
+      if (mayGo && !isNext) {
         pause.tickets = Math.max(0, pause.tickets - 1);
         pause.probeAt = now + POLICY.probeMs;
         return;

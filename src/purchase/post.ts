@@ -7,10 +7,9 @@ import type { Call } from "../http/call.js";
 import { meaningOf } from "../http/codes.js";
 import { isRefusal, toApiError } from "../http/refusal.js";
 import { readAnswer } from "../http/request.js";
-import type { Payload } from "../ledger/records.js";
+import type { Payload } from "../orders/record.js";
 import type { Outcome } from "./outcome.js";
 import { isReplayed } from "./outcome.js";
-import { idempotencyKey } from "./request.js";
 
 export interface Receipt {
   task_id: string;
@@ -28,7 +27,7 @@ const receiptSchema = z.object({
 /** The one paid POST. It does not throw. */
 export async function post(
   call: Call,
-  id: string,
+  idempotencyKey: string,
   key: string,
   { type, body }: Payload,
 ): Promise<Outcome<Receipt>> {
@@ -38,7 +37,7 @@ export async function post(
       method: "POST",
       body,
       key,
-      headers: { "idempotency-key": idempotencyKey(id) },
+      headers: { "idempotency-key": idempotencyKey },
       timeoutMs: SUBMIT_TIMEOUT_MS,
     });
     const replayed = answer.headers.get("idempotency-replayed")?.toLowerCase() === "true";

@@ -1,10 +1,10 @@
 import type { MediaType } from "../catalog/reference.js";
 import { readAliases, unknownModel } from "../catalog/resolve-model.js";
+import type { ClientCall } from "../client/context.js";
 import { type EvoLinkError, invalid, QuoteError } from "../core/errors.js";
 import { accountOf } from "../http/call.js";
 import { requireKey } from "../http/connection.js";
-import type { ClientCall } from "../ledger/context.js";
-import type { Approved } from "../ledger/records.js";
+import type { Approved } from "../orders/record.js";
 import { uncheckableCap } from "../pricing/approval.js";
 import { findRule } from "../pricing/engine/parse-rules.js";
 import type { Prepared } from "../pricing/price-request.js";

@@ -1,15 +1,15 @@
+import type { ClientCall, ClientContext } from "../client/context.js";
 import { parseArguments } from "../core/arguments.js";
 import { throwIfStopped } from "../core/deadline.js";
 import { type EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
-import { emit } from "../core/events.js";
+import { emit, labelsOf, type OrderLabels } from "../core/events.js";
 import { createUploader } from "../files/input-files.js";
 import { openCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
-import type { ClientCall, ClientContext } from "../ledger/context.js";
-import { Entry } from "../ledger/entry.js";
-import { historyOfAll } from "../ledger/ledger.js";
-import { isDurable, requireOrders } from "../ledger/order-store.js";
-import { recordedPayload } from "../ledger/request-log.js";
+import { isDurable, requireOrders } from "../journal/storage.js";
+import { withAccount, withoutAccount } from "../orders/accounts.js";
+import { scopeBudgets } from "../orders/budget.js";
+import { historyOf, OrderHandle } from "../orders/handle.js";
 import { freezeRequest } from "../pricing/freeze-request.js";
 import type { Prepared } from "../pricing/price-request.js";
 import type { Approval } from "./approve.js";
@@ -33,7 +33,6 @@ import {
   requestIdSchema,
 } from "./request.js";
 import { send } from "./send.js";
-import type { Sender } from "./sender.js";
 import { withVerdict } from "./verdict.js";
 
 /** The id of a purchase. */
@@ -42,10 +41,7 @@ export interface PurchaseId {
   isGenerated: boolean;
 }
 
-export interface PurchasePlan
-  extends PurchaseId,
-    Pick<SendOptions, "onResult">,
-    Pick<Sender, "patienceMs" | "beforeAttempt"> {
+export interface PurchasePlan extends PurchaseId, Pick<SendOptions, "onResult"> {
   isBatch: boolean;
   /** As the caller gave them. */
   options: BatchOptions;
@@ -58,23 +54,24 @@ export interface Purchase extends Sent {
 
 /** Buys each item at most once. Everything that can refuse runs before anything that costs. */
 export async function purchase(
-  call: ClientCall,
+  paidCall: ClientCall,
   given: unknown,
   plan: PurchasePlan,
 ): Promise<Purchase> {
   const { id, isBatch, options } = plan;
   const resume = isBatch ? options.resume : undefined;
   try {
-    throwIfStopped(call.signal);
+    throwIfStopped(paidCall.signal);
     const parsed = parseArguments(isBatch ? batchSchema : generationSchema, given);
     const report = resume && parseArguments(reportSchema, resume, "options.resume");
-    const { request, files } = await freezeRequest<ParsedRequest>(call, parsed);
+    const { request, files } = await freezeRequest<ParsedRequest>(paidCall, parsed);
+    const call = await withAccount(paidCall);
     // Hashing files takes no part of the start window.
     const startedAt = call.clock.now();
     const items = await recall(call, id, request, report);
-    const budgets = [...call.budgets, ...(request.budgets ?? [])];
+    if (request.budgets?.length) requireOrders(call, "budgets");
+    const budgets = await scopeBudgets(call, [...call.budgets, ...(request.budgets ?? [])]);
     const hasBudgets = budgets.length > 0;
-    if (hasBudgets) requireOrders(call, "budgets");
 
     const prepared = items.some(needsPayload)
       ? await prepare(call, request, hasBudgets)
@@ -84,7 +81,6 @@ export async function purchase(
       : toApproval(null, null, []);
     approval.warnings.push(...unusedOptions(plan));
     const sender = {
-      ...plan,
       call,
       request,
       budgets,
@@ -92,7 +88,7 @@ export async function purchase(
       upload: createUploader(call, files),
     };
     if (isBatch) await checkRoom(sender, items);
-    if (prepared) emitApproved(call, id, prepared);
+    if (prepared) emitApproved(call, id, prepared, request);
 
     const hashes = items.map(({ hash }) => hash);
     const inputs_hash = isBatch ? await bindBatch(call, id, request, hashes) : "";
@@ -105,7 +101,7 @@ export async function purchase(
     const warnings = [approval, ...sent.results].flatMap((part) => part.warnings);
     return { approval: { ...approval, warnings }, inputs_hash, ...sent };
   } catch (error) {
-    throw await notSent(call, given, plan, error);
+    throw await notSent(paidCall, given, plan, error);
   }
 }
 
@@ -133,14 +129,26 @@ export function purchaseIdOf(context: ClientContext, given: unknown): PurchaseId
 }
 
 /** An item that has a task, or recorded bytes to send again, needs no price or approval. */
-function needsPayload({ entry: { history } }: Item): boolean {
-  return !history.accepted && !recordedPayload(history);
+function needsPayload({ order }: Item): boolean {
+  return !order.accepted && !order.payload;
 }
 
-function emitApproved(call: ClientCall, id: string, { checked, priced }: Prepared): void {
+export function emitApproved(
+  call: ClientCall,
+  id: string,
+  { checked, priced }: Prepared,
+  labels: Partial<OrderLabels>,
+): void {
   const { model, items } = checked;
   const estimate = priced?.estimate.total ?? null;
-  emit(call, { type: "approved", client_request_id: id, model, items: items.length, estimate });
+  emit(call, {
+    type: "approved",
+    client_request_id: id,
+    model,
+    items: items.length,
+    estimate,
+    ...labelsOf(labels),
+  });
 }
 
 function unusedOptions({ isBatch, options }: PurchasePlan): string[] {
@@ -151,18 +159,21 @@ function unusedOptions({ isBatch, options }: PurchasePlan): string[] {
 
 /** This call sent nothing, but an earlier one under the same id may have. */
 async function notSent(
-  call: ClientCall,
+  paidCall: ClientCall,
   given: unknown,
   { isBatch, options, ...plan }: PurchasePlan,
   thrown: unknown,
 ): Promise<EvoLinkError> {
   const error = toEvoLinkError(thrown);
+  const call = await withAccount({ ...paidCall, maxRetries: 0 }).catch(() =>
+    withoutAccount(paidCall),
+  );
   // If an item's id was given as a batch's, the error speaks for the item's own batch.
   const id = error.batch_id ?? plan.id;
   const batch = isBatch ? (batchItemsSchema.safeParse(given).data ?? { inputs: [] }) : undefined;
   const history = batch
     ? await historyOfBatch(call, id, batch, options?.resume)
-    : await historyOfAll([new Entry(call, id)]);
+    : await historyOf([new OrderHandle(call, id)]);
   // The id was used for other inputs, whose items cannot all be listed.
   if (isBatch && error.code === "idempotency_conflict") history.isUnresolved = true;
   const ids = { client_request_id: id, batch_id: isBatch ? id : undefined };

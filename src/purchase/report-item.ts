@@ -1,13 +1,15 @@
 import { type EvoLinkError, messageOf } from "../core/errors.js";
+import { defined } from "../core/json.js";
 import { toMoney } from "../core/money.js";
 import { callBack } from "../http/call.js";
-import type { Entry } from "../ledger/entry.js";
-import { historyOf } from "../ledger/ledger.js";
+import type { OrderHandle } from "../orders/handle.js";
+import { historyOf } from "../orders/handle.js";
 import type { Approval } from "./approve.js";
+import type { Accepted } from "./attempt.js";
+import { withCandidates } from "./attempt.js";
 import type { BatchItem, BatchOptions, Submission } from "./batch/batch-report.js";
 import type { Outcome } from "./outcome.js";
 import type { Item } from "./recall.js";
-import type { Accepted } from "./sender.js";
 import { verdict, withVerdict } from "./verdict.js";
 
 /** What became of one item, as the calls that are built on `purchase` see it. */
@@ -16,7 +18,7 @@ export interface ItemResult {
   error?: EvoLinkError;
   /** Present if this call learned of the task by sending or recalling it. */
   submission?: Submission;
-  entry: Entry;
+  order: OrderHandle;
   /** The warnings that concern this item alone. */
   warnings: string[];
   /** Those, and the approval's that concern this item or all of them. */
@@ -40,9 +42,9 @@ export async function reportItem(
   outcome: Outcome<Accepted>,
   options: ReportOptions,
 ): Promise<ItemResult> {
-  const { entry } = item;
+  const { order } = item;
   const { approval, itemOfWarning } = options;
-  const { warnings, id: client_request_id } = entry;
+  const { warnings, id: client_request_id } = order;
   const ids = {
     index: item.index,
     client_request_id,
@@ -55,7 +57,7 @@ export async function reportItem(
     report: { ...ids, state: "accepted" },
     warnings,
     allWarnings,
-    entry,
+    order,
   };
   const warn = (error: unknown): number => warnings.push(messageOf(error));
   if (outcome.type === "accepted") {
@@ -65,16 +67,21 @@ export async function reportItem(
     result.submission = { task_id, client_request_id, replayed, reserved, ...approval };
     await callBack("onSubmit", options.onSubmit, result.submission).catch(warn);
   } else {
-    const history = { ...(await historyOf(entry)), isGenerated: options.isGenerated };
+    const history = { ...(await historyOf([order])), isGenerated: options.isGenerated };
     const { task_id } = history;
     const { state } = verdict(outcome, history);
-    const [first] = entry.history.open;
-    result.error = withVerdict(outcome, history, { client_request_id, batch_id: options.batch_id });
+    const [first] = order.open;
+    const ownIds = { client_request_id, batch_id: options.batch_id };
+    result.error = await withCandidates(order, withVerdict(outcome, history, ownIds));
     result.report = task_id
       ? { ...ids, state, task_id, replayed: true }
       : { ...ids, state, error: result.error.toJSON() };
     if (first && !task_id)
-      result.report.first_attempt = { started_at: first.started_at, account: first.account };
+      result.report.first_attempt = defined({
+        started_at: first.started_at,
+        account: first.account ?? order.record?.account ?? "",
+        tenant: order.record?.tenant,
+      });
   }
   await callBack("onItem", options.onItem, result.report).catch(warn);
   options.onResult?.(result);

@@ -2,12 +2,13 @@ import * as z from "zod/mini";
 import type { InputOf, ModelId } from "../catalog/input.js";
 import type { MediaType } from "../catalog/reference.js";
 import type { Budget } from "../core/amounts.js";
-import { keyText, listOf, namedValues, text } from "../core/arguments.js";
+import { listOf } from "../core/arguments.js";
 import { InvalidInputError, invalid } from "../core/errors.js";
 import { hashText, randomId } from "../core/hash.js";
 import { parseAmount } from "../core/money.js";
 import { publicUrlFault } from "../http/urls.js";
-import { budgetsSchema } from "../ledger/budget.js";
+import { budgetsSchema } from "../orders/budget.js";
+import { metadataSchema } from "../orders/record.js";
 import {
   inputSchema,
   inputsSchema,
@@ -66,9 +67,6 @@ export const requestIdSchema = z
     z.regex(/^(?!\s*$)[^\p{Cc}\p{Surrogate}]{1,200}$/u, "Must be 1 to 200 printable characters"),
   );
 
-/** The id of a request or of an item, which is longer by its own name. */
-export const storedIdSchema = keyText(1, 301);
-
 function isCap(value: unknown): boolean {
   const amount = parseAmount(value);
   return amount?.gt(0) === true && amount.lte(10_000);
@@ -83,8 +81,6 @@ const callbackUrl = z.string().check(
   z.maxLength(2048),
   z.refine((url) => !publicUrlFault(url), { error: ({ input }) => publicUrlFault(String(input)) }),
 );
-
-export const metadataSchema = z.optional(namedValues(text(1, 64), text(0, 512), 16));
 
 const paidShape = {
   ...modelRequestShape,
@@ -129,7 +125,9 @@ export function isGeneratedId(id: string): boolean {
 }
 
 /** This mapping can never change: the same id must give the same key in every release. */
-export function idempotencyKey(id: string): string {
+export function idempotencyKey(id: string, tenant?: string): string {
+  // No id has a line break, so no tenant's key is that of an id.
+  if (tenant !== undefined) return `id_${hashText(`${tenant}\n${id}`)}`;
   return KEY_FORMAT.test(id) ? id : `id_${hashText(id)}`;
 }
 

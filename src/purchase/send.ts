@@ -1,27 +1,34 @@
-import { sleep, stopError, throwIfStopped } from "../core/deadline.js";
+import type { AccountCall } from "../client/context.js";
+import { sleep } from "../core/deadline.js";
 import { EvoLinkError, toEvoLinkError } from "../core/errors.js";
-import { emit } from "../core/events.js";
+import type { JsonObject } from "../core/json.js";
 import { sortedJson } from "../core/json.js";
-import { toMoney } from "../core/money.js";
-import { accountOf } from "../http/call.js";
-import { requireKey } from "../http/connection.js";
-import type { ClientCall } from "../ledger/context.js";
-import type { AttemptOutcome, Entry } from "../ledger/entry.js";
-import { budgetExceeded, makeRoom } from "../ledger/make-room.js";
-import type { Acceptance, Payload } from "../ledger/records.js";
-import { recordedPayload } from "../ledger/request-log.js";
-import { checkResend } from "../ledger/resend.js";
-import { backoffOf } from "./backoff.js";
-import type { BatchControl } from "./batch/batch-control.js";
+import type { Uploader } from "../files/input-files.js";
+import type { ScopedBudget } from "../orders/budget.js";
+import type { OrderHandle } from "../orders/handle.js";
+import { waitForRival } from "../orders/heartbeat.js";
+import type { Payload } from "../orders/record.js";
+import type { Acceptance } from "../orders/transitions.js";
+import type { Accepted, BatchGate, Sending } from "./attempt.js";
+import { announce, attemptOrder } from "./attempt.js";
 import type { Outcome } from "./outcome.js";
-import { isReplayed, sendWithRetries } from "./outcome.js";
-import type { Receipt } from "./post.js";
-import { post } from "./post.js";
+import { sendWithRetries } from "./outcome.js";
 import type { PreparedPurchase } from "./prepare.js";
 import { approvedPrice } from "./prepare.js";
 import type { Item } from "./recall.js";
 import { recallAgain } from "./recall.js";
-import type { Accepted, Sender } from "./sender.js";
+import type { ParsedRequest } from "./request.js";
+
+/** A request that may be sent, and all that sending its items needs. */
+export interface Sender {
+  call: AccountCall;
+  request: ParsedRequest;
+  /** The client's and the request's. */
+  budgets: ScopedBudget[];
+  /** Absent if every item has a task or a recorded payload. */
+  prepared: PreparedPurchase | undefined;
+  upload: Uploader;
+}
 
 /** How long a single request waits for its turn while the client backs off. */
 const LONGEST_BACKOFF_MS = 180_000;
@@ -32,110 +39,75 @@ const MOST_CLAIMS = 16;
 export async function send(
   sender: Sender,
   item: Item,
-  batch?: BatchControl,
+  batch?: BatchGate,
 ): Promise<Outcome<Accepted>> {
-  const { call } = sender;
-  const { entry } = item;
-  if (entry.history.accepted) return replay(call, entry, entry.history.accepted);
-  let payload: Payload;
+  const { call, request, budgets, upload } = sender;
+  const { order, index } = item;
+  if (order.accepted) return replay(order, order.accepted);
+  let { payload } = order;
   try {
-    payload = recordedPayload(entry.history) ?? (await toPayload(sender, item));
+    const prepared = sender.prepared as PreparedPurchase;
+    payload ??= toPayload(
+      prepared,
+      index,
+      await upload(prepared.checked.items[index]?.input ?? {}),
+      request.callback_url,
+    );
   } catch (error) {
     return { type: "not_sent", error: toEvoLinkError(error) };
   }
-  const outcome = await sendWithRetries(
+  const terms = { request_hash: item.hash, metadata: request.metadata };
+  const sending = {
+    model: request.model,
+    payload,
+    terms,
+    budgets,
+    patienceMs: LONGEST_BACKOFF_MS,
+    batch,
+  };
+  return sendWithRetries(
     { ...call, ...batch?.starting },
-    () => sendOnce(sender, item, payload, batch),
+    () => sendOnce(item, sending),
     call.maxRetries > 0 ? batch?.waitsOut : undefined,
   );
-  if (outcome.type !== "accepted" && outcome.type !== "unknown") await entry.releaseUnused();
-  return outcome;
 }
 
-/** Claims an attempt, sends it, and records its outcome. If it throws, it has sent nothing. */
-async function sendOnce(
-  { call, request, budgets, beforeAttempt, patienceMs = LONGEST_BACKOFF_MS }: Sender,
-  item: Item,
-  own: Payload,
-  batch: BatchControl | undefined,
-): Promise<Outcome<Accepted>> {
-  const { entry } = item;
-  const key = await requireKey(call);
-  const account = accountOf(call, key);
-  const terms = { request_hash: item.hash, account, budgets, metadata: request.metadata };
-  const backoff = backoffOf(call, key, request.model);
-
-  for (let claims = 0; claims < MOST_CLAIMS; claims++) {
-    if (claims > 0) await recallAgain(item);
-    if (!(await entry.waitForRival())) continue;
-    if (entry.history.accepted) return replay(call, entry, entry.history.accepted);
-    const patience = Math.min(call.clock.now() + patienceMs, call.endsAt);
-    await backoff.turn(batch?.starting ?? call, batch?.windowEndsAt ?? patience);
-    if (batch) await batch.checkStart(item);
-    for (const earlier of entry.history.open) checkResend(call, earlier, account);
-    if (beforeAttempt) await beforeAttempt(entry);
-    throwIfStopped(call.signal);
-
-    const payload = recordedPayload(entry.history) ?? own;
-    const claim = await entry.claim(payload, terms);
-    if (claim.type === "claimed") {
-      const outcome = call.signal.aborted
-        ? ({ type: "not_sent", error: stopError(call.signal) } as const)
-        : await entry.whileSending(() => post(batch?.posting ?? call, entry.id, key, payload));
-      backoff.observe(
-        "error" in outcome ? outcome.error : undefined,
-        claim.attempt.started_at,
-        call.clock.now(),
-      );
-      await entry.record(toAttemptOutcome(outcome));
-      if (outcome.type !== "accepted") return outcome;
-      return announce(call, entry, { ...outcome.value, approved: payload.approved });
-    }
-    if (claim.type === "over_budget") {
-      const [shortage] = await makeRoom(call, budgets, claim.needed_uc);
-      if (shortage) throw budgetExceeded(shortage, claim.needed_uc);
-    } else await sleep(20, call);
-  }
-  throw new EvoLinkError(`The journal refused ${MOST_CLAIMS} claims on this request in a row.`, {
-    code: "journal_unavailable",
-    next_step: "Check that its setIfAbsent returns true when it stores the value, then call again.",
-  });
-}
-
-/** Uploads an item's files, and gives what to send. */
-async function toPayload(
-  { request, upload, ...sender }: Sender,
-  { index }: Item,
-): Promise<Payload> {
-  const prepared = sender.prepared as PreparedPurchase;
-  const { model, items } = prepared.checked;
-  const input = await upload(items[index]?.input ?? {});
+/** What to send for an item whose files are uploaded. */
+export function toPayload(
+  prepared: PreparedPurchase,
+  index: number,
+  input: JsonObject,
+  callback_url: string | undefined,
+): Payload {
   return {
     type: prepared.type,
-    body: sortedJson({ ...input, model, callback_url: request.callback_url }),
+    body: sortedJson({ ...input, model: prepared.checked.model, callback_url }),
     approved: approvedPrice(prepared, index),
   };
 }
 
-function toAttemptOutcome(outcome: Outcome<Receipt>): AttemptOutcome {
-  if (outcome.type === "accepted") return { type: "accepted", ...outcome.value };
-  if (outcome.type === "unknown") return { type: "unknown" };
-  return { type: "refused", replayed: isReplayed(outcome.error) };
+/** Makes one attempt, after any that other workers have in flight. If it throws, it has sent nothing. */
+async function sendOnce(item: Item, sending: Sending): Promise<Outcome<Accepted>> {
+  const { order } = item;
+  for (let claims = 0; claims < MOST_CLAIMS; claims++) {
+    if (claims > 0) await recallAgain(item);
+    if (!(await waitForRival(order))) continue;
+    if (order.accepted) return replay(order, order.accepted);
+    const outcome = await attemptOrder(order, sending);
+    if (outcome.type === "not_sent") throw outcome.error;
+    if (outcome.type !== "overtaken") return outcome;
+    await sleep(20, order.call);
+  }
+  throw new EvoLinkError(`Other workers came first ${MOST_CLAIMS} times in a row.`, {
+    code: "journal_unavailable",
+    next_step: "Call again with the same client_request_id.",
+  });
 }
 
 /** The task of an earlier call, with no request. */
-async function replay(
-  call: ClientCall,
-  entry: Entry,
-  accepted: Acceptance,
-): Promise<Outcome<Accepted>> {
-  await entry.accept(accepted);
-  return announce(call, entry, { ...accepted, replayed: true });
-}
-
-function announce(call: ClientCall, { id }: Entry, value: Accepted): Outcome<Accepted> {
-  const { task_id, replayed, reserved_uc } = value;
-  const reserved = reserved_uc === null ? null : toMoney(reserved_uc);
-  emit(call, { type: "accepted", client_request_id: id, task_id, replayed, reserved });
-  return { type: "accepted", value };
+async function replay(order: OrderHandle, accepted: Acceptance): Promise<Outcome<Accepted>> {
+  if (!order.record?.task_id) await order.accept(accepted);
+  // An order that was only in entries gets its row, so that it is listed and settled.
+  else if (order.record.revision === 0) await order.change((old) => old).catch(() => undefined);
+  return announce(order, { ...accepted, replayed: true });
 }

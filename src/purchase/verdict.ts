@@ -2,8 +2,8 @@ import { isTransient } from "../core/error-codes.js";
 import type { Charge, ErrorFields, RetryAdvice } from "../core/errors.js";
 import { ApiError, type EvoLinkError, OutcomeUnknownError, withFields } from "../core/errors.js";
 import { meaningOf } from "../http/codes.js";
-import type { IdHistory } from "../ledger/ledger.js";
-import { RECONCILE } from "../ledger/resend.js";
+import type { IdHistory } from "../orders/handle.js";
+import { RECONCILE } from "../orders/resend.js";
 import type { Failure } from "./outcome.js";
 import { isReplayed } from "./outcome.js";
 
@@ -19,7 +19,7 @@ export interface Verdict {
 export type Ending = Failure | { type: "accepted"; error: EvoLinkError };
 
 const NOT_SAFE_TO_RESEND =
-  /^(idempotency_conflict|resend_window_expired|credential_changed|journal_damaged)$/;
+  /^(idempotency_conflict|resend_window_expired|credential_changed|possible_twin|journal_damaged)$/;
 
 /** Whether any attempt under an id may have been charged, and how to go on. Nothing else decides. */
 export function verdict(ending: Ending, history: IdHistory): Verdict {

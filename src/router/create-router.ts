@@ -1,15 +1,17 @@
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { toEvoLinkError } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
 import { runCall } from "../http/call.js";
-import { Ledger } from "../ledger/ledger.js";
+import { withAccount } from "../orders/accounts.js";
+import { openOrder } from "../orders/handle.js";
+import { recallTask } from "../orders/settle-tasks.js";
 import { toApproval } from "../purchase/approve.js";
 import type { Submission } from "../purchase/batch/batch-report.js";
 import type { GenerationRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
-import type { Task } from "../service/task.js";
-import { hasEnded } from "../service/task.js";
 import type { PurchasedTask, RunOptions } from "../tasks/run.js";
+import type { Task } from "../tasks/service/task.js";
+import { hasEnded } from "../tasks/service/task.js";
 import { TaskFailedError } from "../tasks/task-errors.js";
 import type { WaitOptions } from "../tasks/watcher.js";
 import type { Buy, RoutedSubmission, RoutedTask } from "./fallback.js";
@@ -127,7 +129,7 @@ function replayOf(task_id: string, { client_request_id = "" }: GenerationRequest
   };
 }
 
-/** The task of an earlier call: as the ledger has recorded it, or else from the service. It throws if it has failed. */
+/** The task of an earlier call: as its order has recorded it, or else from the service. It throws if it has failed. */
 export async function followTask(
   client: EvoLink,
   { task_id, client_request_id }: Pick<Submission, "task_id" | "client_request_id">,
@@ -135,10 +137,9 @@ export async function followTask(
   method: "get" | "wait",
 ): Promise<Task> {
   try {
-    const recorded = await runCall(client.getContext(), options, async (call) => {
-      const ledger = new Ledger(call);
-      return ledger.recall(await ledger.open(client_request_id));
-    });
+    const recorded = await runCall(client.getContext(), options, async (call) =>
+      recallTask(await openOrder(await withAccount(call), client_request_id)),
+    );
     const task = recorded?.id === task_id ? recorded : await client.tasks[method](task_id, options);
     if (hasEnded(task) && task.status !== "completed") throw new TaskFailedError(task);
     return task;

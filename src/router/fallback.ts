@@ -1,8 +1,9 @@
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import type { RoutedAttempt } from "../core/errors.js";
 import { type EvoLinkError, InvalidInputError, toEvoLinkError } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
 import { runCall } from "../http/call.js";
+import { withAccount } from "../orders/accounts.js";
 import type { Submission } from "../purchase/batch/batch-report.js";
 import { isReplayed } from "../purchase/outcome.js";
 import type { GenerationRequest } from "../purchase/request.js";
@@ -10,17 +11,17 @@ import { withJointVerdict, withVerdict } from "../purchase/verdict.js";
 import type { Resolution } from "../tasks/resolve.js";
 import type { PurchasedTask } from "../tasks/run.js";
 import type { ParsedJob } from "./job.js";
-import type { Known, Try } from "./next-step.js";
+import type { Known, Try } from "./next-move.js";
 import {
   chooseModel,
   endingOf,
-  nextStep,
+  nextMove,
   numberAfter,
   toAttempts,
   triesHere,
   usedForAnother,
   withOpenConflict,
-} from "./next-step.js";
+} from "./next-move.js";
 import type { Candidate, Plan } from "./plan.js";
 import { planJob, toCandidate } from "./plan.js";
 import { attemptId, bindInput, readAttempt } from "./read-journal.js";
@@ -46,8 +47,8 @@ export type Buy<T> = (
   knownTaskId?: string,
 ) => Promise<{ task_id: string; client_request_id: string; value: T }>;
 
-/** More turns than any job needs. It only stops workers that keep outrunning each other. */
-const MOST_TURNS = 100;
+/** More moves than any job needs. It only stops workers that keep outrunning each other. */
+const MOST_MOVES = 100;
 
 /** One call of the router. */
 export interface RouterCall<T> {
@@ -67,27 +68,27 @@ export async function route<T>(routing: RouterCall<T>): Promise<Routed<T>> {
   let plan: Plan | undefined;
   let id = job.client_request_id;
   try {
-    for (let turns = 0; turns < MOST_TURNS; turns++) {
+    for (let moves = 0; moves < MOST_MOVES; moves++) {
       const number = numberAfter(tries);
-      const known = await readKnown(routing, id, number, turns === 0);
+      const known = await readKnown(routing, id, number, moves === 0);
       if (known.passed) {
         tries.push(known.passed);
         continue;
       }
-      const step = nextStep(tries, known, suspectsOf(routing, tries, known, plan));
-      if (step.type === "stop") throw step.error;
-      if (step.type === "choose") plan ??= await planJob(client, job, options());
+      const move = nextMove(tries, known, possiblySent(routing, tries, known, plan));
+      if (move.type === "stop") throw move.error;
+      if (move.type === "choose") plan ??= await planJob(client, job, options());
       const candidate =
-        step.type === "choose"
+        move.type === "choose"
           ? chooseModel(tries, plan as Plan, job.max_attempts)
-          : step.candidate;
+          : move.candidate;
       const { model } = candidate;
       const request = toRequest(job, candidate, id && attemptId(id, number));
       try {
-        if (step.type === "probe") await resolve(routing, request, { abandon: true });
+        if (move.type === "probe") await resolve(routing, request, { abandon: true });
         const bought = await routing.buy(
           request,
-          step.type === "follow" ? step.task_id : undefined,
+          move.type === "follow" ? move.task_id : undefined,
         );
         const attempts = [...toAttempts(tries), { model, task_id: bought.task_id, error: null }];
         return {
@@ -124,14 +125,15 @@ async function readKnown<T>(
   { client, job, options }: RouterCall<T>,
   id: string | undefined,
   number: number,
-  isFirstTurn: boolean,
+  isFirstMove: boolean,
 ): Promise<Known & { passed?: Try }> {
   if (id === undefined) return { refused: [] };
-  const { known, isSame } = await runCall(client.getContext(), options(), async (call) => {
+  const { known, isSame } = await runCall(client.getContext(), options(), async (given) => {
+    const call = await withAccount(given);
     const known = await readAttempt(call, job, id, number);
     return {
       known,
-      isSame: !isFirstTurn || (await bindInput(call, job, id, !known.live && !known.passed)),
+      isSame: !isFirstMove || (await bindInput(call, job, id, !known.live && !known.passed)),
     };
   }).catch((thrown: unknown) => {
     const error = toEvoLinkError(thrown);
@@ -145,8 +147,8 @@ async function readKnown<T>(
   throw usedForAnother(known.live ?? { model: known.passed?.model ?? null });
 }
 
-/** The requests that were refused, and those that an earlier release would have chosen. */
-function suspectsOf<T>(
+/** The requests that an earlier call may have sent: those that were refused, and those that the plan now rules out. */
+function possiblySent<T>(
   { client, job }: RouterCall<T>,
   tries: Try[],
   known: Known,
@@ -200,6 +202,5 @@ async function resolve<T>(
   { client_request_id = "" }: { client_request_id?: string },
   resolution: Resolution,
 ): Promise<void> {
-  if (client.getContext().journal)
-    await client.tasks.resolve(client_request_id, resolution, options());
+  await client.tasks.resolve(client_request_id, resolution, options());
 }

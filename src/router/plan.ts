@@ -1,5 +1,5 @@
 import type { ModelReference } from "../catalog/reference.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { nearestName } from "../core/arguments.js";
 import type { JsonObject } from "../core/json.js";
 import type { FilesContext } from "../files/probe.js";

@@ -1,16 +1,19 @@
+import * as z from "zod/mini";
+import type { AccountCall } from "../client/context.js";
 import { EvoLinkError } from "../core/errors.js";
 import { hashJson } from "../core/hash.js";
 import { freezeInputs } from "../files/input-files.js";
-import type { ClientCall } from "../ledger/context.js";
-import type { Entry } from "../ledger/entry.js";
-import { Ledger } from "../ledger/ledger.js";
-import { RequestLog } from "../ledger/request-log.js";
+import { Entry, entryKey } from "../journal/journal.js";
+import { openOrder } from "../orders/handle.js";
 import type { ModelChoice, ParsedJob } from "./job.js";
-import type { Known, Try } from "./next-step.js";
+import type { Known, Try } from "./next-move.js";
 import type { Candidate } from "./plan.js";
 import { findReference, nameOf, toCandidate } from "./plan.js";
 
 // What earlier calls did for a routed request.
+
+/** Version 1 of the entry that says what it asked for, whichever model took it. */
+const routedSchema = z.object({ version: z.literal(1), input_hash: z.string() });
 
 export function attemptId(id: string, number: number): string {
   return number === 1 ? id : `${id}.try${number}`;
@@ -18,14 +21,14 @@ export function attemptId(id: string, number: number): string {
 
 /** What is under one of a request's ids, and whether an earlier call has moved on to the next. */
 export async function readAttempt(
-  call: ClientCall,
+  call: AccountCall,
   job: ParsedJob,
   id: string,
   number: number,
 ): Promise<Known & { passed?: Try }> {
-  const ledger = new Ledger(call);
-  const entry = await ledger.open(attemptId(id, number));
-  if (!isUsed(entry)) return { refused: [] };
+  const order = await openOrder(call, attemptId(id, number));
+  const { record } = order;
+  if (!record) return { refused: [] };
   const references = [...call.references.values()];
   const choiceOf = (model: string): ModelChoice | undefined =>
     job.models?.find(
@@ -36,11 +39,11 @@ export async function readAttempt(
     const candidate = toCandidate(references, job, choiceOf(model) ?? model, { isRepeat: true });
     return "input" in candidate ? [candidate] : [];
   };
-  const models = await entry.models();
+  const models = [...new Set([record.model ?? [], ...record.refused_models].flat())];
   const [model = null] = models;
-  const task_id = entry.history.accepted?.task_id;
+  const task_id = order.accepted?.task_id;
   const [candidate] = rebuild(model ?? "");
-  if (isUsed(await ledger.open(attemptId(id, number + 1)))) {
+  if ((await openOrder(call, attemptId(id, number + 1))).record) {
     const message = `An earlier call moved on from this attempt, which is ${task_id ? "failed" : "refused"}.`;
     const fields = {
       code: task_id ? "task_failed" : "refused",
@@ -53,7 +56,7 @@ export async function readAttempt(
       passed: { number, model: candidate?.model ?? model, ending: "used_up", error },
     };
   }
-  if (!entry.isCounted) return { refused: models.flatMap(rebuild) };
+  if (!order.isCounted) return { refused: models.flatMap(rebuild) };
   const hasLeftList = job.models !== undefined && !choiceOf(model ?? "");
   return {
     live: { model, task_id, candidate, hasLeftList },
@@ -66,19 +69,19 @@ export async function readAttempt(
  * id has bought something else. An id that has bought nothing yet may be used for anything.
  */
 export async function bindInput(
-  call: ClientCall,
+  call: AccountCall,
   job: ParsedJob,
   id: string,
   isFree: boolean,
 ): Promise<boolean> {
-  if (!call.journal) return true;
   const { inputs } = await freezeInputs({ ...call, probe: undefined }, [job.input], () => "input");
   const input_hash = hashJson([job.type, inputs[0]]);
-  const log = new RequestLog(call, id);
-  if (isFree) await log.overwrite("routed", { version: 1, input_hash });
-  return isFree || ((await log.get("routed"))?.input_hash ?? input_hash) === input_hash;
-}
-
-function isUsed({ isCounted, history, order, isForeign }: Entry): boolean {
-  return !isForeign && (isCounted || history.next > 0 || order !== undefined);
+  const { scopes, budgetScope } = call.account;
+  const entry = new Entry(
+    call,
+    entryKey(call, scopes[0] || budgetScope, id, "routed"),
+    routedSchema,
+  );
+  if (isFree) await entry.write({ version: 1, input_hash });
+  return isFree || ((await entry.read())?.input_hash ?? input_hash) === input_hash;
 }

@@ -20,9 +20,9 @@ export function checkInput(fields: OfferField[], input: JsonObject): FieldProble
     });
 }
 
-/** As a form leaves a control that nobody has touched. */
+/** As a form leaves a control that nobody has touched, or has only typed spaces in. */
 export function isBlank(value: unknown): boolean {
-  return value === null || !isGiven(value);
+  return value === null || !isGiven(typeof value === "string" ? value.trim() : value);
 }
 
 function faultOf(

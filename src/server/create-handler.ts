@@ -1,73 +1,45 @@
 import * as z from "zod/mini";
 import type { ModelReference } from "../catalog/reference.js";
 import { integer, parseArguments, text } from "../core/arguments.js";
-import { InvalidInputError, isEvoLinkError } from "../core/errors.js";
-import type { JsonObject } from "../core/json.js";
-import { isObject, own, parseJson, toText } from "../core/json.js";
-import type { PublicErrorCode } from "../core/public.js";
-import { readText } from "../http/body.js";
+import { InvalidInputError, invalid } from "../core/errors.js";
+import { hashJson } from "../core/hash.js";
+import { toText } from "../core/json.js";
 import { callback, runCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
 import { advance } from "../jobs/advance.js";
 import type { Jobs } from "../jobs/create-jobs.js";
-import { listJobs } from "../jobs/create-jobs.js";
-import { jobTable } from "../jobs/record.js";
+import type { KeptJob } from "../jobs/record.js";
 import { JobWorker } from "../jobs/worker.js";
-import { cursorSchema } from "../ledger/table.js";
+import { withAccount } from "../orders/accounts.js";
 import { inputSchema } from "../pricing/engine/checked-request.js";
 import { generationSchema } from "../purchase/request.js";
-import { fieldsOf, toFormField } from "./form.js";
-import type { Handler, HandlerOptions, InputsOf, Offer } from "./options.js";
-import { showJob } from "./public-job.js";
-import { answer, badInput, PublicError, parsePublic } from "./refusal.js";
-import { idSchema, priceForm, sell } from "./sell.js";
-import { receiveUpload } from "./uploads.js";
+import { MOST_CALLBACK_BYTES } from "../tasks/callback.js";
+import { readBodyText } from "./body.js";
+import { fieldsOf } from "./form.js";
+import type {
+  CheckedOffer,
+  Handler,
+  HandlerOptions,
+  InputsOf,
+  Offer,
+  TypedSteps,
+  WaitUntil,
+} from "./options.js";
+import { answer, PublicError } from "./refusal.js";
+import { findRoute, toPublicError } from "./routes.js";
 import type { OpenOffer, Visit } from "./visit.js";
-import { jobIdOf, offerNamed } from "./visit.js";
+import { DEFAULT_LIMITS } from "./visit.js";
 
 /** Another site cannot send this header, since the handler allows no CORS. */
 const CLIENT_HEADER = "x-evolink-client";
-const MOST_JSON_BYTES = 100_000;
-const PAGE_SIZE = 20;
-
-type Route = (visit: Visit, request: Request, query: JsonObject) => Promise<unknown>;
-
-const ROUTES: Record<string, Route> = {
-  "GET /form": async (visit, _request, query) => {
-    const { offer } = parsePublic(z.object({ offer: z.string() }), query);
-    return { fields: offerNamed(visit, offer).fields.map(toFormField) };
-  },
-  "POST /price": async (visit, request) => priceForm(visit, await readJson(request)),
-  "POST /upload": receiveUpload,
-  "POST /start": async (visit, request) => sell(visit, await readJson(request)),
-  "GET /job": async ({ call, hooks, user }, _request, query) => {
-    const { id } = parsePublic(z.object({ id: idSchema }), query);
-    const job = await jobTable(call).get(jobIdOf(user, id));
-    if (job?.sale?.user !== user) throw new PublicError("not_found", "There is no such job.");
-    const worker = new JobWorker(call, hooks, job);
-    await advance(worker);
-    return showJob(worker.job);
-  },
-  "GET /jobs": async ({ call, user }, _request, query) => {
-    const { cursor } = parsePublic(z.object({ cursor: cursorSchema }), query);
-    const { records, next_cursor } = await listJobs(call, [["job user", user]], {
-      cursor,
-      limit: PAGE_SIZE,
-    });
-    return { jobs: records.map(showJob), next_cursor };
-  },
-};
-
-/** The SDK's errors that a browser is told of, in other words. */
-const TOLD: Record<string, [PublicErrorCode, string, field?: string]> = {
-  idempotency_conflict: ["idempotency_conflict", "This id was used for something else.", "id"],
-  limit_reached: ["limit_reached", "You have too many jobs at once. Wait for one to end."],
-};
+/** Stands for the user in each answer. A purchase sends the last one back, so a tab that was left open cannot buy for somebody else. */
+const USER_HEADER = "x-evolink-user";
 
 const { max_cost_usd, pricing_parameters } = generationSchema.shape;
 const terms = {
   fields: z.array(z.string()),
   fixed: z.optional(inputSchema),
+  options: z.optional(z.record(z.string(), z.array(z.union([z.string(), z.number()])))),
   max_cost_usd,
   pricing_parameters,
 };
@@ -77,6 +49,14 @@ const routedOfferSchema = z.strictObject({
   type: z.enum(["image", "video"]),
   models: z.optional(z.array(z.unknown())),
 });
+const stepsOfferSchema = z.strictObject({
+  schema: z.custom(
+    (schema) => typeof Object(schema)["~standard"]?.validate === "function",
+    "Must be a Standard Schema, such as zod's",
+  ),
+  steps: callback.def.innerType,
+  max_cost_usd,
+});
 
 const optionsSchema = z.strictObject({
   basePath: z._default(z.string().check(z.regex(/^(\/|$)/, "Must begin with /")), ""),
@@ -85,11 +65,14 @@ const optionsSchema = z.strictObject({
   price: callback,
   budgets: callback,
   onError: callback,
+  waitUntil: callback,
+  keepResults: z._default(z.boolean(), true),
   limits: z.prefault(
     z.strictObject({
-      openJobs: z._default(integer(0), 10),
-      uploadsPerDay: z._default(integer(0), 50),
-      uploadBytes: z._default(integer(0), 50e6),
+      openJobs: z._default(integer(0), DEFAULT_LIMITS.openJobs),
+      uploadsPerDay: z._default(integer(0), DEFAULT_LIMITS.uploadsPerDay),
+      uploadBytes: z._default(integer(0), DEFAULT_LIMITS.uploadBytes),
+      failedUsdPerDay: z._default(z.number().check(z.gte(0)), DEFAULT_LIMITS.failedUsdPerDay),
     }),
     {},
   ),
@@ -100,70 +83,106 @@ const optionsSchema = z.strictObject({
  *
  * @example
  * ```ts
- * const handler = createHandler(createJobs(evolink), {
+ * const client = new EvoLink({ journal: memoryJournal(), store: folderStore("results") });
+ * const handler = createHandler(createJobs(client), {
  *   basePath: "/api/media",
  *   user: (request) => request.headers.get("x-user-from-your-gateway"),
  *   offers: { picture: { model: "z-image-turbo", fields: ["prompt"], max_cost_usd: 0.05 } },
  * });
  * ```
  */
-export function createHandler<const Offers extends Record<string, Offer>>(
+export function createHandler<const Offers, Schemas = Record<never, never>>(
   jobs: Jobs,
-  given: HandlerOptions<Offers>,
+  given: HandlerOptions<
+    Offers &
+      TypedSteps<Schemas> &
+      NoInfer<{ [Name in keyof Offers]: Offer & CheckedOffer<Offers[Name]> }>,
+    keyof NoInfer<Offers> & string
+  >,
 ): Handler<InputsOf<Offers>> {
-  const { basePath, limits } = parseArguments(optionsSchema, given);
+  const { limits, keepResults, ...parsed } = parseArguments(optionsSchema, given);
   const options = given as unknown as HandlerOptions;
   const { onError = console.error } = options;
   const { client, hooks } = jobs.getSetup();
+  const context = client.getContext();
   const offers = openOffers(client.models.references(), options.offers);
-  const prefix = basePath.replace(/\/+$/, "");
+  const basePath = parsed.basePath.replace(/\/+$/, "");
+  if (keepResults && !context.store)
+    throw invalid(
+      "store",
+      "The client needs one, or what is sold is gone after a day. Give it folderStore(dir) or a bucket, or pass keepResults: false.",
+    );
 
-  const respond = async (request: Request): Promise<Response> => {
-    const { pathname, searchParams } = new URL(request.url);
-    const line = pathname.startsWith(`${prefix}/`)
-      ? `${request.method} ${pathname.slice(prefix.length)}`
-      : "";
-    if (line === "POST /callback") return takeCallback(jobs, request, onError);
-    const route = own(ROUTES, line);
-    if (!route) throw new PublicError("not_found", "There is no such route.");
-    if (!request.headers.has(CLIENT_HEADER))
+  const respond = async (request: Request, waitUntil: WaitUntil | undefined): Promise<Response> => {
+    const route = findRoute(request, basePath);
+    if (route === "callback") {
+      const taking = takeCallback(jobs, request, onError);
+      // The service waits ten seconds at most, and a store may need more.
+      waitUntil?.(taking);
+      return taking;
+    }
+    if (!route.isFile && !request.headers.has(CLIENT_HEADER))
       throw new PublicError("unauthorized", `The request lacks the ${CLIENT_HEADER} header.`);
     const user = toUser(await options.user(request));
+    const userHash = hashJson(["user", user]).slice(0, 16);
+    const finishLater = (job: KeptJob): void => {
+      const finishing = runCall(context, {}, async (call) => {
+        const worker = new JobWorker(await withAccount(pinKey(call)), hooks, job);
+        worker.mayStore = true;
+        await advance(worker);
+      }).catch(onError);
+      waitUntil?.(finishing);
+    };
     // The request's own signal is not used: a tab that closes must not cut a paid request short.
-    return runCall(client.getContext(), {}, async (call) => {
-      const visit = { client, call: pinKey(call), hooks, options, offers, limits, user };
-      return answer(await route(visit, request, Object.fromEntries(searchParams)));
-    });
+    const response = await runCall(context, {}, async (given) => {
+      if ((request.headers.get(USER_HEADER) ?? userHash) !== userHash)
+        throw new PublicError(
+          "unauthorized",
+          "Somebody else has signed in since this page was opened. Nothing was bought.",
+        );
+      const call = await withAccount(pinKey(given));
+      const visit: Visit = {
+        client,
+        call,
+        hooks,
+        options,
+        offers,
+        limits,
+        basePath,
+        user,
+        finishLater,
+      };
+      return route.run(visit).catch((error) => Promise.reject(toPublicError(visit, error)));
+    }).catch(refuse);
+    response.headers.set(USER_HEADER, userHash);
+    return response;
+  };
+  const refuse = (error: unknown): Response => {
+    if (error instanceof PublicError) return error.toResponse();
+    onError(error);
+    return new PublicError("unavailable", "The service is not available. Try again.").toResponse();
   };
 
-  return (request) =>
-    respond(request).catch((error: unknown) => {
-      if (error instanceof PublicError) return error.toResponse();
-      const [code, message = "", field] = (isEvoLinkError(error) && own(TOLD, error.code)) || [];
-      if (code)
-        return new PublicError(code, message, field ? [{ field, message }] : []).toResponse();
-      onError(error);
-      return new PublicError(
-        "unavailable",
-        "The service is not available. Try again.",
-      ).toResponse();
-    });
+  return (request, host) => {
+    const { waitUntil } = Object(host);
+    return respond(
+      request,
+      typeof waitUntil === "function" ? waitUntil.bind(host) : options.waitUntil,
+    ).catch(refuse);
+  };
 }
 
 function openOffers(
   references: ModelReference[],
   offers: Record<string, Offer>,
 ): Map<string, OpenOffer> {
-  return new Map(
-    Object.entries(offers).map(([name, offer]) => {
-      parseArguments(
-        "model" in offer ? modelOfferSchema : routedOfferSchema,
-        offer,
-        `offers.${name}`,
-      );
-      return [name, { name, offer, fields: fieldsOf(references, name, offer) }];
-    }),
-  );
+  const open = (name: string, offer: Offer): OpenOffer => {
+    const isSteps = "steps" in offer || "schema" in offer;
+    const formSchema = "model" in offer ? modelOfferSchema : routedOfferSchema;
+    parseArguments(isSteps ? stepsOfferSchema : formSchema, offer, `offers.${name}`);
+    return { name, offer, fields: "steps" in offer ? [] : fieldsOf(references, name, offer) };
+  };
+  return new Map(Object.entries(offers).map(([name, offer]) => [name, open(name, offer)]));
 }
 
 function toUser(given: unknown): string {
@@ -182,23 +201,11 @@ async function takeCallback(
   onError: (error: unknown) => void,
 ): Promise<Response> {
   try {
-    await jobs.fromCallback(request);
+    await jobs.fromCallback((await readBodyText(request, MOST_CALLBACK_BYTES)) ?? "");
     return answer(undefined, 204);
   } catch (error) {
     if (error instanceof InvalidInputError) return answer(undefined, 400);
     onError(error);
     return answer(undefined, 503);
   }
-}
-
-async function readJson(request: Request): Promise<unknown> {
-  const body = await readText(request.body, MOST_JSON_BYTES, request.signal);
-  if (body === undefined)
-    throw badInput({ field: "body", message: `Must be at most ${MOST_JSON_BYTES} bytes.` });
-  const json = /^application\/json\b/i.test(request.headers.get("content-type") ?? "")
-    ? parseJson(body)
-    : undefined;
-  if (!isObject(json))
-    throw badInput({ field: "body", message: "Must be a JSON object, sent as application/json." });
-  return json;
 }

@@ -1,25 +1,40 @@
 import { flatten } from "../catalog/describe.js";
 import type { MediaType, ModelReference, ParameterReference } from "../catalog/reference.js";
 import { invalid } from "../core/errors.js";
-import { defined, valueAt } from "../core/json.js";
+import { defined, own, valueAt } from "../core/json.js";
 import type { FormField } from "../core/public.js";
-import { typeOfName } from "../files/media-file.js";
 import { findReference, nameOf } from "../router/plan.js";
 import { parameterFor } from "../router/translate.js";
-import type { Offer } from "./options.js";
+import type { FileField } from "./check-file.js";
+import { typesOf } from "./check-file.js";
+import type { ModelOffer, RoutedOffer } from "./options.js";
+
+export type FormOffer = ModelOffer | RoutedOffer;
+
+/** These name things that belong to the account, and not to one user. */
+const ACCOUNT_FIELD = /(^|[._])(voice|voice_id|persona_id)$/;
 
 /** A field of an offer. */
-export interface OfferField extends FormField {
-  /** For a file: what it must hold. */
-  kind?: MediaType;
+export interface OfferField extends FormField, FileField {
   isInteger: boolean;
 }
 
 /** The fields of an offer. It throws for one that a browser cannot be allowed to set. */
-export function fieldsOf(references: ModelReference[], name: string, offer: Offer): OfferField[] {
+export function fieldsOf(
+  references: ModelReference[],
+  name: string,
+  offer: FormOffer,
+): OfferField[] {
   const reference = referenceOf(references, offer);
   if (!reference)
-    throw invalid(`offers.${name}`, "Names no model that has a reference.", "unknown_model");
+    throw invalid(
+      `offers.${name}`,
+      "Names no model that has a reference. Sell a newer one as { schema, steps }.",
+      "unknown_model",
+    );
+  const stray = Object.keys(offer.options ?? {}).find((field) => !offer.fields.includes(field));
+  if (stray !== undefined)
+    throw invalid(`offers.${name}.options`, `"${stray}" is not among its fields.`);
   return offer.fields.map((field) => {
     const schema =
       "model" in offer ? parameterAt(reference, field) : neutralParameter(reference, field);
@@ -27,12 +42,51 @@ export function fieldsOf(references: ModelReference[], name: string, offer: Offe
       faultOf(schema) ?? (valueAt(offer.fixed, field) === undefined ? undefined : "is also fixed");
     if (fault || !schema)
       throw invalid(`offers.${name}.fields`, `"${field}" of ${reference.id} ${fault}.`);
-    return toField(field, schema);
+    const plain = {
+      ...toField(field, schema),
+      ...(isOnlyChoice(reference, offer, field) && { required: true }),
+    };
+    return withOptions(plain, own(offer.options, field), `offers.${name}.options`);
   });
+}
+
+/** A field that is left out would take its default, so one whose default is not among its options is required. */
+function withOptions(
+  field: OfferField,
+  options: readonly (string | number)[] | undefined,
+  path: string,
+): OfferField {
+  const { name, control, required, min: _min, max: _max, default: preset, ...rest } = field;
+  if (!options && ACCOUNT_FIELD.test(name))
+    throw invalid(
+      path,
+      `Needs the values that "${name}" may have, or any user could name what another has made.`,
+    );
+  if (!options) return field;
+  const isAllowed = (value: string | number): boolean => field.options?.includes(value) ?? true;
+  if (field.kind || control === "checkbox" || options.length === 0 || !options.every(isAllowed))
+    throw invalid(`${path}.${name}`, "Must list some of the values that its field takes.");
+  const hasDefault = options.includes(preset as string);
+  const defaults = hasDefault
+    ? { default: preset, required }
+    : { required: required || preset !== undefined };
+  return { ...rest, name, control: "select", options: [...options], ...defaults };
+}
+
+/** Whether the model needs one of several fields, and this is the only one that can be given. */
+function isOnlyChoice({ rules = [] }: ModelReference, offer: FormOffer, field: string): boolean {
+  const mayBeGiven = (name: string): boolean =>
+    offer.fields.includes(name) || valueAt(offer.fixed, name) !== undefined;
+  return (
+    "model" in offer &&
+    rules.some((rule) => "atLeastOne" in rule && `${rule.atLeastOne?.filter(mayBeGiven)}` === field)
+  );
 }
 
 export function toFormField({
   kind: _kind,
+  media: _media,
+  hint: _hint,
   isInteger: _isInteger,
   ...field
 }: OfferField): FormField {
@@ -40,7 +94,7 @@ export function toFormField({
 }
 
 /** A router offer's form is that of its first model. */
-function referenceOf(references: ModelReference[], offer: Offer): ModelReference | undefined {
+function referenceOf(references: ModelReference[], offer: FormOffer): ModelReference | undefined {
   if ("model" in offer) return findReference(references, offer.model);
   const ofType = references.filter(({ kind }) => kind === offer.type);
   const named = offer.models?.map((choice) => findReference(ofType, nameOf(choice)));
@@ -61,7 +115,8 @@ function neutralParameter(
   if (field === "generate_audio")
     return { type: "boolean", default: schema.default === true || schema.default === "on" };
   const required = schema.required && schema.means?.[0] === field;
-  if (/frame|mask/.test(field)) return { reference: "image", media: schema.media, required };
+  if (/frame|mask/.test(field))
+    return { reference: "image", media: schema.media, hint: schema.hint, required };
   if (schema.reference)
     return {
       maxItems: schema.type === "array" ? undefined : 1,
@@ -100,7 +155,9 @@ function toField(name: string, schema: ParameterReference): OfferField {
       control,
       kind,
       default: undefined,
-      accept: acceptOf(kind, schema),
+      media: schema.media,
+      hint: schema.hint,
+      accept: typesOf(schema).join(",") || `${kind}/*`,
       min: schema.minItems,
       max: schema.maxItems,
     });
@@ -110,12 +167,4 @@ function toField(name: string, schema: ParameterReference): OfferField {
   if (types.includes("integer") || types.includes("number"))
     return field({ control: "number", min: range?.minimum, max: range?.maximum });
   return field({ control: "text", min: schema.minLength, max: schema.maxLength });
-}
-
-function acceptOf(kind: MediaType, { media }: ParameterReference): string {
-  const formats = Array.isArray(media?.formats) ? media.formats : [];
-  return (
-    [...new Set(formats.flatMap((format) => typeOfName(`file.${format}`) ?? []))].join(",") ||
-    `${kind}/*`
-  );
 }

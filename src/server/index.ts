@@ -4,14 +4,4 @@
  * @module evolink-sdk/server
  */
 export { createHandler } from "./create-handler.js";
-export type {
-  FieldValue,
-  Handler,
-  HandlerOptions,
-  InputsOf,
-  ModelOffer,
-  Offer,
-  OfferTerms,
-  RoutedOffer,
-  ValueAt,
-} from "./options.js";
+export type * from "./options.js";

@@ -9,6 +9,7 @@ const STATUS: Record<PublicErrorCode, number> = {
   not_found: 404,
   price_changed: 409,
   idempotency_conflict: 409,
+  job_open: 409,
   file_too_large: 413,
   limit_reached: 429,
   unavailable: 503,

@@ -1,56 +1,66 @@
 import * as z from "zod/mini";
+import { isGiven } from "../catalog/input-rules.js";
+import type { AccountCall, ClientBudget } from "../client/context.js";
 import type { Money } from "../core/amounts.js";
-import { parseArguments } from "../core/arguments.js";
-import { QuoteError } from "../core/errors.js";
+import { listOf, parseArguments } from "../core/arguments.js";
+import { InvalidInputError, QuoteError } from "../core/errors.js";
 import { hashJson } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
-import { own } from "../core/json.js";
+import { limitInUc } from "../core/money.js";
 import type { PublicJob, PublicPrice } from "../core/public.js";
 import { mapInput } from "../files/input-files.js";
-import type { Measured } from "../files/probe.js";
-import { dearestOf, quoteJob } from "../jobs/quote.js";
-import { parseWanted } from "../jobs/request.js";
+import type { PricedJob } from "../jobs/price.js";
+import { priceJob, unpaidEstimate } from "../jobs/price.js";
+import { jobTable } from "../jobs/record.js";
+import type { ParsedJobRequest } from "../jobs/request.js";
+import { parseJobRequest } from "../jobs/request.js";
 import { createJob, findRepeat } from "../jobs/start.js";
-import { budgetsSchema } from "../ledger/budget.js";
+import { useJournal } from "../journal/journal.js";
+import { storeOf } from "../journal/table.js";
+import { budgetsSchema } from "../orders/budget.js";
 import { exceedsCap } from "../pricing/approval.js";
 import { inputSchema } from "../pricing/engine/checked-request.js";
 import { freezeRequest } from "../pricing/freeze-request.js";
 import { estimateIncomplete } from "../pricing/incomplete.js";
 import { capSchema, requestIdSchema } from "../purchase/request.js";
-import { checkInput, isBlank, toFieldProblems } from "./check-input.js";
-import type { OfferField } from "./form.js";
+import { isBlank, toFieldProblems } from "./check-input.js";
+import { NamedFiles, refuseFollowedLinks, toFormRequest, toStepsRequest } from "./offer-request.js";
+import type { ModelOffer } from "./options.js";
 import { showJob } from "./public-job.js";
 import { badInput, PublicError, parsePublic } from "./refusal.js";
-import { findFile } from "./uploads.js";
 import type { OpenOffer, Visit } from "./visit.js";
-import { jobIdOf, offerNamed } from "./visit.js";
+import { jobIdOf, noteOnDefault, offerNamed, today } from "./visit.js";
 
 export const idSchema = requestIdSchema.check(z.maxLength(100));
 
-const priceSchema = z.strictObject({ offer: z.string(), input: inputSchema });
+const priceSchema = z.strictObject({
+  offer: z.string(),
+  input: inputSchema,
+  reuse: z.optional(idSchema),
+  redo: z.optional(listOf(z.string(), 100)),
+});
 const startSchema = z.strictObject({
   ...priceSchema.shape,
   id: idSchema,
   price: z.nullish(z.number()),
 });
 
+type Asked = z.output<typeof priceSchema>;
+
 /** Stands for a required field of a router offer, while its form is being filled in. */
 const PLACEHOLDER = {
   text: "A paper lighthouse on a calm sea",
   link: "https://example.com/reference.png",
 };
+const DEFAULT_USD_PER_DAY = 5;
 
 /** The price of a form that may still be incomplete. */
 export async function priceForm(visit: Visit, body: unknown): Promise<PublicPrice> {
-  const { offer: name, input } = parsePublic(priceSchema, body);
-  const open = offerNamed(visit, name);
+  const asked = parsePublic(priceSchema, body);
+  const open = offerNamed(visit, asked.offer);
   try {
-    const { request, knownFiles } = await toJobRequest(visit, open, input);
-    const call = { ...visit.call, knownFiles };
-    const estimate = await explained(open, input, () =>
-      estimateDraft({ ...visit, call }, open, request),
-    );
-    return { price: estimate && (await priceFor(visit, name, estimate)), problems: [] };
+    const estimate = await explained(open, asked, () => estimateDraft(visit, open, asked));
+    return { price: estimate && (await priceFor(visit, open.name, estimate)), problems: [] };
   } catch (error) {
     if (error instanceof PublicError && error.code === "invalid_input")
       return { price: null, problems: error.problems };
@@ -60,18 +70,16 @@ export async function priceForm(visit: Visit, body: unknown): Promise<PublicPric
 
 /** Starts a job. A repeat is recognised first, whatever has happened to prices, offers or limits since. */
 export async function sell(visit: Visit, body: unknown): Promise<PublicJob> {
-  const { client, hooks, user, options } = visit;
-  const { id, offer: name, input, price: shown } = parsePublic(startSchema, body);
-  const jobId = jobIdOf(user, id);
-  const identity = hashJson([name, flatInput(input)]);
-  const repeated = await findRepeat(visit.call, hooks, jobId, identity);
-  if (repeated) return showJob(repeated);
+  const { hooks, user, limits } = visit;
+  const { id, price: shown, ...asked } = parsePublic(startSchema, body);
+  const { offer: name, input } = asked;
+  const identity = identityOf(asked);
+  const place = await findRepeat(visit.call, hooks, jobIdOf(user, id), identity);
+  if (place.record) return showJob(visit, place.record);
 
   const open = offerNamed(visit, name);
-  const missing = open.fields.filter((field) => field.required && isBlank(input[field.name]));
-  const { request, knownFiles } = await toJobRequest(visit, open, input);
-  if (missing.length > 0)
-    throw badInput(...missing.map((field) => ({ field: field.name, message: "Is required." })));
+  const failed_key = await checkFailures(visit);
+  const budgets = await budgetsFor(visit);
   const metadataAt = async (estimate: Money): Promise<Record<string, string>> => {
     const price = await priceFor(visit, name, estimate);
     if (price === null) return { user, offer: name };
@@ -81,90 +89,171 @@ export async function sell(visit: Visit, body: unknown): Promise<PublicJob> {
       ]);
     return { user, offer: name, price: `${price}` };
   };
-  const call = { ...visit.call, knownFiles };
-  const budgets = parseArguments(budgetsSchema, await options.budgets?.(user), "budgets");
-  const sale = { user, id, input, metadataAt, mostOpenJobs: visit.limits.openJobs };
-  return explained(open, input, async () => {
-    const wanted = await parseWanted(call, { ...request, budgets, id: jobId });
-    return showJob(await createJob(client, call, hooks, { ...wanted, identity }, sale));
+  const job = await explained(open, asked, async () => {
+    const files = new NamedFiles(visit, true);
+    const request = await toRequest(visit, open, asked, files);
+    const missing = open.fields.filter((field) => field.required && isBlank(input[field.name]));
+    if (missing.length > 0)
+      throw badInput(...missing.map((field) => ({ field: field.name, message: "Is required." })));
+    const planned = await plan(
+      visit,
+      open,
+      asked,
+      { ...request, id: jobIdOf(user, id) },
+      files,
+      budgets,
+    );
+    const used = [...files.byId.values()];
+    const uploads = used.flatMap(({ upload_id }) => upload_id ?? []);
+    const copies = used.flatMap(({ copy }) => copy ?? []);
+    const metadata = await metadataAt(unpaidEstimate(planned.priced) as Money);
+    const sale = { user, id, failed_key, uploads, input, copies, mostOpenJobs: limits.openJobs };
+    return createJob(
+      planned.call,
+      hooks,
+      { ...planned.wanted, identity, metadata, place },
+      planned.priced,
+      sale,
+    );
   });
+  if (job.state === "completed") visit.finishLater(job);
+  return showJob(visit, job);
 }
 
-/** An input without its blank fields. It refuses nesting, which no field has. */
-function flatInput(input: JsonObject): JsonObject {
-  const entries = Object.entries(input).filter(([, value]) => !isBlank(value));
-  const isNested = (value: unknown): boolean =>
-    (Array.isArray(value) ? value : [value]).some((one) => typeof one === "object");
-  const [field] = entries.find(([, value]) => isNested(value)) ?? [];
-  if (field !== undefined)
-    throw badInput({ field: field.slice(0, 100), message: "Must be a plain value." });
-  return Object.fromEntries(entries);
+/** What makes a repeat the same purchase. It never changes for what a release has sold. */
+function identityOf({ offer, input, reuse, redo = [] }: Asked): string {
+  try {
+    mapInput(input, (leaf) => leaf);
+  } catch {
+    throw badInput({ field: "input", message: "Is nested too deeply." });
+  }
+  const given = Object.fromEntries(
+    Object.entries(input).filter(([, value]) => value !== null && isGiven(value)),
+  );
+  return hashJson(
+    reuse === undefined && redo.length === 0
+      ? [offer, given]
+      : [offer, given, reuse, redo.toSorted()],
+  );
 }
 
-/** The job that an input stands for, with what is known of its files. */
-async function toJobRequest(
+async function toRequest(
+  { user }: Visit,
+  open: OpenOffer,
+  { input, reuse, redo }: Asked,
+  files: NamedFiles,
+): Promise<JsonObject> {
+  const { offer } = open;
+  if ("steps" in offer)
+    return {
+      ...(await toStepsRequest(offer, input, files)),
+      reuse: reuse && jobIdOf(user, reuse),
+      redo,
+    };
+  if (reuse !== undefined || redo?.length)
+    throw badInput({ field: "reuse", message: "Is for an offer of many steps." });
+  return toFormRequest({ ...open, offer }, input, files);
+}
+
+/** Checks and prices a request, with what is known of its files. */
+async function plan(
   visit: Visit,
-  { offer, fields }: OpenOffer,
-  given: JsonObject,
-): Promise<{ request: JsonObject & { input: JsonObject }; knownFiles: Record<string, Measured> }> {
-  const problems = checkInput(fields, given);
-  if (problems.length > 0) throw badInput(...problems);
-  const { fields: _fields, fixed = {}, ...terms } = offer;
-  const input = mapInput(fixed as JsonObject, (leaf) => leaf);
-  const knownFiles: Record<string, Measured> = {};
-  const linkTo = async ({ name, kind }: OfferField, fileId: string): Promise<string> => {
-    const file = await findFile(visit, fileId);
-    if (!file)
-      throw badInput({
-        field: name,
-        message: "Is not one of your files, or has expired. Upload it again.",
-      });
-    const [held] = file.measured.mime_type?.split("/") ?? [];
-    if (held !== kind && !(held === "video" && kind === "audio"))
-      throw badInput({ field: name, message: `Must be ${kind}, not ${held}.` });
-    knownFiles[file.link] = file.measured;
-    return file.link;
+  { fields }: OpenOffer,
+  { input }: Asked,
+  request: JsonObject,
+  files: NamedFiles,
+  budgets: ClientBudget[] = [],
+): Promise<{ call: AccountCall; wanted: ParsedJobRequest; priced: PricedJob }> {
+  const call = { ...withFiles(visit, files), budgets: [...visit.call.budgets, ...budgets] };
+  // A file may be uploaded anew, under another link, and is still the same file.
+  const wanted = await parseJobRequest(
+    call,
+    request,
+    Object.fromEntries([...files.byId].map(([id, { link }]) => [link, id])),
+  );
+  const priced = await priceJob(visit.client, call, wanted, visit.user);
+  for (const { quoted } of priced.steps) {
+    const models = quoted.map(({ estimate }) => estimate.model);
+    if (!wanted.is_single) refuseFollowedLinks(models, quoted[0]?.request.input?.prompt, "input");
+    for (const { name, control } of fields)
+      if (control === "text") refuseFollowedLinks(models, input[name], name);
+  }
+  return { call, wanted, priced };
+}
+
+function withFiles({ call }: Visit, { byId }: NamedFiles): AccountCall {
+  return {
+    ...call,
+    knownFiles: Object.fromEntries(
+      [...byId.values()].map(({ link, measured }) => [link, measured]),
+    ),
   };
-  for (const field of fields) {
-    let value = own(given, field.name);
-    if (isBlank(value)) continue;
-    if (field.control === "file") value = await linkTo(field, value as string);
-    if (field.control === "files")
-      value = await Promise.all((value as string[]).map((id) => linkTo(field, id)));
-    setAt(input, field.name.split("."), value);
-  }
-  return { request: { ...terms, input }, knownFiles };
 }
 
-function setAt(object: JsonObject, [name = "", ...rest]: string[], value: unknown): void {
-  object[name] = rest.length > 0 ? (object[name] ?? {}) : value;
-  if (rest.length > 0) setAt(object[name] as JsonObject, rest, value);
-}
-
-async function estimateDraft(
-  { client, call }: Visit,
-  { offer, fields }: OpenOffer,
-  request: JsonObject & { input: JsonObject },
-): Promise<Money | null> {
-  if ("model" in offer) {
-    const frozen = await freezeRequest(call, { ...request, model: offer.model });
-    const { total, status, model } = await estimateIncomplete(call, frozen.request);
-    const cap = parseArguments(z.optional(capSchema), offer.max_cost_usd);
-    const excess =
-      total &&
-      cap &&
-      exceedsCap(cap, { status: status as "estimated", uc: BigInt(total.uc) }, model);
-    if (excess) throw new QuoteError(excess, { code: "cost_exceeds_cap", next_step: "" });
-    return total;
+async function estimateDraft(visit: Visit, open: OpenOffer, asked: Asked): Promise<Money | null> {
+  const files = new NamedFiles(visit, false);
+  const request = await toRequest(visit, open, asked, files);
+  const input = request.input as JsonObject;
+  if ("model" in open.offer) {
+    for (const { name, control } of open.fields)
+      if (control === "text") refuseFollowedLinks([open.offer.model], asked.input[name], name);
+    return estimateModelDraft(withFiles(visit, files), open.offer, input);
   }
-  for (const { name, required, control } of fields) {
+  for (const { name, required, control } of open.fields) {
     const placeholder = control === "text" ? PLACEHOLDER.text : PLACEHOLDER.link;
     if (required || name === "prompt")
-      request.input[name] ??= control === "files" ? [placeholder] : placeholder;
+      input[name] ??= control === "files" ? [placeholder] : placeholder;
   }
-  return dearestOf(
-    await quoteJob(client, call, await parseWanted(call, { ...request, id: "draft" }), true),
+  return unpaidEstimate(
+    (await plan(visit, open, asked, { ...request, id: "draft" }, files)).priced,
   );
+}
+
+async function estimateModelDraft(
+  call: AccountCall,
+  offer: ModelOffer,
+  input: JsonObject,
+): Promise<Money | null> {
+  const frozen = await freezeRequest(call, {
+    model: offer.model,
+    input,
+    pricing_parameters: offer.pricing_parameters,
+  });
+  const { total, status, model } = await estimateIncomplete(call, frozen.request);
+  const cap = parseArguments(z.optional(capSchema), offer.max_cost_usd);
+  const excess =
+    total && cap && exceedsCap(cap, { status: status as "estimated", uc: BigInt(total.uc) }, model);
+  if (excess) throw new QuoteError(excess, { code: "cost_exceeds_cap", next_step: "" });
+  return total;
+}
+
+/** Where nothing else limits what a user spends, a default does. */
+async function budgetsFor({ call, hooks, options, user }: Visit): Promise<ClientBudget[]> {
+  if (options.budgets)
+    return parseArguments(budgetsSchema, await options.budgets(user), "budgets") ?? [];
+  if (call.budgets.length > 0 || hooks.onStart) return [];
+  const howToChange = "The app's owner changes it with the handler's budgets option.";
+  return [
+    {
+      id: `user ${hashJson(user).slice(0, 32)}`,
+      limit_usd: DEFAULT_USD_PER_DAY,
+      per: "day",
+      howToChange,
+    },
+  ];
+}
+
+/** The app pays for the finished steps of a job that fails. It gives the key under which that is counted. */
+async function checkFailures(visit: Visit): Promise<string> {
+  const { call, user, limits } = visit;
+  const key = jobTable(call).tag("failed", user, today(visit));
+  const { spent } = await useJournal(call, "read", () => storeOf(call).totals(key));
+  if (spent > 0 && limitInUc(limits.failedUsdPerDay).lte(spent))
+    throw new PublicError(
+      "limit_reached",
+      `Too many of your jobs have failed today. Try again after midnight UTC.${noteOnDefault(visit, "failedUsdPerDay")}`,
+    );
+  return key;
 }
 
 async function priceFor(
@@ -181,12 +270,20 @@ async function priceFor(
 /** Turns the SDK's refusals of an input into the browser's. */
 async function explained<T>(
   { fields }: OpenOffer,
-  input: JsonObject,
+  { input }: Asked,
   run: () => Promise<T>,
 ): Promise<T> {
   try {
     return await run();
   } catch (error) {
+    const [field] =
+      (error instanceof InvalidInputError && /^(reuse|redo)/.exec(error.problems[0]?.path ?? "")) ||
+      [];
+    if (field)
+      throw badInput({
+        field,
+        message: field === "reuse" ? "Is not one of your jobs." : "Names no step of this offer.",
+      });
     const problems = toFieldProblems(error, fields, input);
     throw problems ? badInput(...problems) : error;
   }

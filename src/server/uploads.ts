@@ -1,150 +1,153 @@
-import * as z from "zod/mini";
-import { hashBlob } from "../core/hash.js";
-import { isObject } from "../core/json.js";
+import { messageOf, toEvoLinkError } from "../core/errors.js";
+import { startHash } from "../core/hash.js";
+import type { JsonObject } from "../core/json.js";
 import type { PublicFile } from "../core/public.js";
-import { MAX_UPLOAD_BYTES, toMediaFile, typeOfName } from "../files/media-file.js";
+import { MAX_UPLOAD_BYTES, toMediaFile } from "../files/media-file.js";
 import type { Measured } from "../files/probe.js";
-import { measure, recallUpload, rememberUpload } from "../files/probe.js";
+import { measure } from "../files/probe.js";
 import { uploadFile } from "../files/upload.js";
-import { readBytes } from "../http/body.js";
-import { publicUrlFault } from "../http/urls.js";
-import { jobTable } from "../jobs/record.js";
-import { scopedKey } from "../ledger/budget.js";
-import type { ClientCall } from "../ledger/context.js";
-import type { Stored } from "../ledger/table.js";
-import { Table } from "../ledger/table.js";
+import { uploadId, uploadTable } from "../jobs/uploads.js";
+import { CUT_SHORT } from "../media/bytes.js";
+import { measurePicture } from "../media/picture.js";
+import { raiseAlert } from "../orders/alerts.js";
+import { alreadyRead, bodyOf } from "./body.js";
+import { describeFormats } from "./check-file.js";
 import { badInput, PublicError } from "./refusal.js";
 import type { Visit } from "./visit.js";
-import { jobIdOf } from "./visit.js";
+import { noteOnDefault, today } from "./visit.js";
 
-// Version 1 of an upload's record, which every release must keep reading.
-const recordSchema = z.object({
-  version: z.literal(1),
-  /** Its user and its `file_id`, as JSON. */
-  id: z.string(),
-  created_at: z.number(),
-  /** The key of the counter that it takes a place on. */
-  counter: z.optional(z.string()),
-  file: z.optional(
-    z.object({ link: z.string(), uploaded_at: z.number(), measured: z.custom<Measured>(isObject) }),
-  ),
-});
-
-type UploadRecord = z.output<typeof recordSchema>;
-
-const HOUR_MS = 3_600_000;
-/** How long a link is used. The service keeps an upload for 72 hours and a result for 24, and a job may wait for one. */
-const LASTS_MS = { upload: 70 * HOUR_MS, sameUpload: 24 * HOUR_MS, result: 22 * HOUR_MS };
-
-/** A file that a user may put in an input. */
-export interface UsableFile {
-  link: string;
-  measured: Measured;
-}
-
-function uploadTable(call: ClientCall): Table<UploadRecord> {
-  const index = ({ id, counter }: UploadRecord) => ({
-    id,
-    tags: [],
-    budgets: counter ? [counter] : [],
-    spent: 1,
-  });
-  return new Table(call, { kind: "upload", schema: recordSchema, index });
-}
+/** For this long, the same file is not uploaded again. */
+const SAME_UPLOAD_MS = 86_400_000;
+/** The browser's client says here how large the file is, since a host may cut it short and correct `Content-Length`. */
+const SIZE_HEADER = "x-evolink-size";
 
 /** Measures and uploads a request's body. The id follows from the content, so a repeat gives the same one. */
 export async function receiveUpload(
-  { call, user, limits }: Visit,
+  visit: Visit,
   request: Request,
+  query: JsonObject,
 ): Promise<PublicFile> {
-  const blob = await readBody(request, Math.min(limits.uploadBytes, MAX_UPLOAD_BYTES));
-  const file_id = `upload:${(await hashBlob(blob)).slice(0, 40)}`;
-  const id = JSON.stringify([user, file_id]);
-  const table = uploadTable(call);
-  const now = call.clock.now();
-  const known = await table.get(id);
-  if (known?.file && now - known.file.uploaded_at < LASTS_MS.sameUpload)
-    return describe(file_id, known.file.measured);
+  const { call, user } = visit;
+  const mostBytes = Math.min(visit.limits.uploadBytes, MAX_UPLOAD_BYTES);
+  const stated = Number(request.headers.get(SIZE_HEADER) ?? request.headers.get("content-length"));
+  const tooLarge = fileTooLarge(
+    `Must be at most ${mostBytes} bytes.`,
+    noteOnDefault(visit, "uploadBytes"),
+  );
+  if (stated > mostBytes) throw tooLarge;
+  const body = bodyOf(request);
 
-  const found = await measure(call, blob);
-  const media = await toMediaFile(blob, "file", found.mime_type).catch(() => {
-    throw badInput({
-      field: "file",
-      message: "Must be a JPEG, PNG, GIF or WebP picture, a sound or a video.",
-    });
-  });
-  const counter = scopedKey(call, "uploads", user, new Date(now).toISOString().slice(0, 10));
-  const counted = await table.update(id, known, (old) => ({
-    version: 1,
-    id,
-    created_at: now,
-    ...old,
-    counter,
-    limits: { [counter]: limits.uploadsPerDay },
-  }));
-  if (counted.result === "over_budget")
-    throw new PublicError("limit_reached", "You have uploaded as many files as a day allows.");
-  const record = counted.record as Stored<UploadRecord>;
+  // It is counted before it is read, and the count is given back unless it is uploaded.
+  const uncount = await countUpload(visit);
+  let isUploaded = false;
   try {
-    const { file_url: link } = await uploadFile(call, media, {});
-    const measured = {
-      ...found,
-      failure: found.failure && "It cannot be read.",
-      mime_type: media.blob.type,
-      bytes: blob.size,
-    };
-    await table.update(id, record, (old = record) => ({
-      ...old,
-      counter,
-      file: { link, uploaded_at: now, measured },
-    }));
+    const { blob, digest } = await readFile(body, mostBytes, tooLarge);
+    if (blob.size === 0 && stated > 0) throw alreadyRead();
+    if (blob.size < stated)
+      throw fileTooLarge(
+        `Only ${blob.size} of its ${stated} bytes arrived, so the host takes no more than that.`,
+      );
+    const file_id = `upload:${digest.slice(0, 40)}`;
+    const id = uploadId(user, file_id);
+    const now = call.clock.now();
+    const known = await uploadTable(call).lookUp(id);
+    const earlier = known.record?.file;
+    if (earlier && now - earlier.uploaded_at < SAME_UPLOAD_MS)
+      return describe(file_id, earlier.measured);
+
+    const found = await measureUpload(visit, blob);
+    const media = await toMediaFile(blob, "file", found.mime_type).catch(() => {
+      const field = visit.offers
+        .get(`${query.offer}`)
+        ?.fields.find(({ name }) => name === query.field);
+      const formats = field?.kind
+        ? describeFormats(field)
+        : "a JPEG, PNG, GIF or WebP picture, a sound or a video";
+      throw badInput({ field: "file", message: `Must be ${formats}.` });
+    });
+    const uploaded = await uploadFile(call, media, {}).catch((error) => alertIfFull(visit, error));
+    isUploaded = true;
+    const measured = { ...found, mime_type: media.blob.type, bytes: blob.size };
+    const file = { link: uploaded.file_url, file_id: uploaded.file_id, uploaded_at: now, measured };
+    const account = call.account.owners?.[0];
+    await uploadTable(call).upsert(
+      id,
+      (old) => ({ created_at: now, ...old, version: 2, id, account, file }),
+      known,
+    );
     return describe(file_id, measured);
-  } catch (error) {
-    await table
-      .update(id, record, (old = record) => (old.file ? undefined : { ...old, counter: undefined }))
-      .catch(() => undefined);
-    throw error;
+  } finally {
+    if (!isUploaded) await uncount().catch(() => undefined);
   }
 }
 
-/** One of this user's uploads or results, or nothing if there is none or it has expired. */
-export async function findFile(
-  { call, user }: Visit,
-  fileId: string,
-): Promise<UsableFile | undefined> {
-  const now = call.clock.now();
-  const [, index, id = ""] = /^result:(\d{1,3}):(.{1,100})$/s.exec(fileId) ?? [];
-  if (!index) {
-    const { file } =
-      (await uploadTable(call).get(JSON.stringify([user, fileId.slice(0, 100)]))) ?? {};
-    return file && now - file.uploaded_at < LASTS_MS.upload ? file : undefined;
-  }
-  const job = await jobTable(call).get(jobIdOf(user, id));
-  const result = job?.sale?.user === user ? job.content?.results[Number(index)] : undefined;
-  if (!job || !result) return undefined;
-  const link = now - job.created_at < LASTS_MS.result ? result.url : result.stored_url;
-  if (!link || (link !== result.url && publicUrlFault(link))) return undefined;
-  // A clip's price depends on its length, which only the client's probe can tell.
-  const measured =
-    result.kind === "image" ? {} : (recallUpload(call, link) ?? (await measure(call, link)));
-  rememberUpload(call, link, measured);
+/** A user's uploads in a day are stored as a budget, on a record that has only their count. */
+async function countUpload(visit: Visit): Promise<() => Promise<unknown>> {
+  const { call, user, limits } = visit;
+  const table = uploadTable(call);
+  const counter = table.tag("uploads", user, today(visit));
+  const add = (more: number, limit: number | null): ReturnType<typeof table.upsert> =>
+    table.upsert(counter, (old) => {
+      const count = (old?.count ?? 0) + more;
+      return {
+        version: 2,
+        id: "",
+        created_at: call.clock.now(),
+        counter,
+        count,
+        limits: { [counter]: limit },
+      };
+    });
+  if ((await add(1, limits.uploadsPerDay)).result === "stored") return () => add(-1, null);
+  throw new PublicError(
+    "limit_reached",
+    `You have uploaded as many files as a day allows.${noteOnDefault(visit, "uploadsPerDay")}`,
+  );
+}
+
+/** Each piece is hashed and made a Blob as it comes, so the file is in memory once. */
+async function readFile(
+  body: ReadableStream<Uint8Array>,
+  mostBytes: number,
+  tooLarge: Error,
+): Promise<{ blob: Blob; digest: string }> {
+  const [hash, parts]: [ReturnType<typeof startHash>, Blob[]] = [startHash(), []];
+  let size = 0;
+  const write = (piece: Uint8Array): void => {
+    size += piece.byteLength;
+    if (size > mostBytes) throw tooLarge;
+    hash.update(piece);
+    parts.push(new Blob([piece as BlobPart]));
+  };
+  await body.pipeTo(new WritableStream({ write }));
+  return { blob: new Blob(parts), digest: hash.finish() };
+}
+
+/** A picture is measured with or without a probe. Of a failure, only whether the file is cut short is kept. */
+async function measureUpload({ call }: Visit, blob: Blob): Promise<Measured> {
+  const found: Measured = call.probe
+    ? await measure(call, blob)
+    : await measurePicture(blob).then(
+        (picture) => ({ ...picture }),
+        (error) => ({ failure: messageOf(error) }),
+      );
   return {
-    link,
-    measured: {
-      mime_type: typeOfName(new URL(result.url).pathname) ?? `${result.kind}/*`,
-      ...measured,
-    },
+    ...found,
+    failure:
+      found.failure && (found.failure.includes(CUT_SHORT) ? CUT_SHORT : "It cannot be read."),
   };
 }
 
-async function readBody(request: Request, mostBytes: number): Promise<Blob> {
-  const isTooLarge = Number(request.headers.get("content-length")) > mostBytes;
-  const pieces = isTooLarge
-    ? undefined
-    : await readBytes(request.body ?? new Blob().stream(), mostBytes, request.signal);
-  if (pieces) return new Blob(pieces);
-  const message = `Must be at most ${mostBytes} bytes.`;
-  throw new PublicError("file_too_large", `The file is too large. ${message}`, [
+async function alertIfFull({ call }: Visit, error: unknown): Promise<never> {
+  const message =
+    "The account's quota of uploads at EvoLink is full, so nobody can upload. Delete some with files.delete.";
+  if (toEvoLinkError(error).code === "file_quota_exceeded")
+    await raiseAlert(call, { code: "upload_quota_full", message });
+  throw error;
+}
+
+function fileTooLarge(message: string, note = ""): PublicError {
+  return new PublicError("file_too_large", `The file is too large. ${message}${note}`, [
     { field: "file", message },
   ]);
 }

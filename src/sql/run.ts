@@ -45,6 +45,11 @@ function toJournalError(reason: string, cause: unknown): EvoLinkError {
       "input",
       "Is too large for the database, which on D1 takes 2 MB. Pass files as Blobs or links, and not as data URLs.",
     );
+  if (/has no equivalent in encoding|invalid byte sequence for encoding/.test(reason))
+    return invalid(
+      "input",
+      `Has a character that the database's encoding cannot hold. Give the journal a UTF8 database. (${reason})`,
+    );
   const hint = /no such table|does not exist/.test(reason) ? ". Call journal.migrate() first" : "";
   return new EvoLinkError(`${reason}${hint}`, {
     code: "journal_unavailable",

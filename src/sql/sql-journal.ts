@@ -4,8 +4,14 @@ import { messageOf } from "../core/errors.js";
 import { hashText } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import { callback } from "../http/call.js";
-import type { Journal } from "../ledger/journal.js";
-import type { OrderJournal, OrderStore, StoredOrder } from "../ledger/order-store.js";
+import type {
+  DumpedEntry,
+  Journal,
+  OrderJournal,
+  Row,
+  RowStore,
+  StoredRow,
+} from "../journal/storage.js";
 import { BUDGET_CHECK, migrate } from "./migrations.js";
 import type { Run, SqlQuery } from "./run.js";
 import { runnerFor } from "./run.js";
@@ -16,14 +22,14 @@ export interface SqlJournalOptions {
   dialect: "postgres" | "sqlite";
   /** Each statement stands alone, so a pool will do. */
   query: SqlQuery;
-  /** An older journal, which is read for the ids that this one does not hold. It is never written. */
+  /** An older journal, which is never written. It is read for the ids that this one lacks. If it keeps orders, `migrate` copies all that it holds. */
   previous?: Journal;
 }
 
 /** A journal in a database. */
 export interface SqlJournal extends OrderJournal {
   /**
-   * Creates or upgrades the tables. Safe to run at every start, from several workers at once.
+   * Creates or upgrades the tables, and copies what they lack from `previous`. Safe to run at every start, from several workers at once.
    *
    * @example
    * ```ts
@@ -55,38 +61,107 @@ export function sqlJournal(options: SqlJournalOptions): SqlJournal {
   parseArguments(optionsSchema, options);
   const { dialect, previous } = options;
   const run = runnerFor(dialect, options.query);
-  const insert = "INSERT INTO evolink_entries (id, name, value) VALUES (?, ?, ?) ON CONFLICT (id)";
+  const former = (): RowStore | undefined =>
+    (previous as Partial<OrderJournal> | undefined)?.orderStore;
+  const store = rowStoreOn(run);
+  const add = async ({ hash, name, value }: DumpedEntry): Promise<boolean> =>
+    (
+      await run(
+        "INSERT INTO evolink_entries (id, name, value) VALUES (?, ?, ?) ON CONFLICT (id) DO NOTHING RETURNING id",
+        [hash, name, value],
+      )
+    ).length > 0;
+  const get: Journal["get"] = async (key) => {
+    const [row] = await run("SELECT value FROM evolink_entries WHERE id IN (?, ?)", entryIds(key));
+    return row ? String(row.value) : previous?.get(key);
+  };
   return {
-    migrate: () => migrate(dialect, run),
-    get: async (key) => {
-      const [row] = await run("SELECT value FROM evolink_entries WHERE id = ?", [hashText(key)]);
-      return row ? String(row.value) : previous?.get(key);
+    migrate: async () => {
+      await migrate(dialect, run);
+      for await (const item of former()?.dump?.() ?? []) {
+        if ("hash" in item) await add(item);
+        else await store.put({ ...item, revision: 1, budgets: withoutLimits(item.budgets) });
+      }
     },
+    get,
     set: (key, value) =>
-      run(`${insert} DO UPDATE SET value = excluded.value RETURNING id`, [
-        hashText(key),
-        key,
-        value,
-      ]),
-    setIfAbsent: async (key, value) =>
-      typeof (await previous?.get(key)) !== "string" &&
-      (await run(`${insert} DO NOTHING RETURNING id`, [hashText(key), key, value])).length > 0,
-    orderStore: orderStoreOn(run),
+      run(
+        `INSERT INTO evolink_entries (id, name, value)
+         VALUES (COALESCE((SELECT id FROM evolink_entries WHERE id = ?), ?), ?, ?)
+         ON CONFLICT (id) DO UPDATE SET value = excluded.value RETURNING id`,
+        [...entryIds(key).reverse(), key, value],
+      ),
+    setIfAbsent: async (name, value) =>
+      typeof (await get(name)) !== "string" && add({ hash: hashText(name), name, value }),
+    orderStore: {
+      ...store,
+      get: async (key, elsewhere) => {
+        const row = await store.get(key, elsewhere);
+        if (row || !previous) return row;
+        const earlier = await former()?.get(key);
+        return earlier ? { ...earlier, revision: 0 } : undefined;
+      },
+    },
   };
 }
 
-function orderStoreOn(run: Run): OrderStore {
-  const toStored = ({ id, revision, place, data }: JsonObject): StoredOrder => ({
+/** An entry that was copied from a folder has only the first half of its hash, since that is all that its file's name tells. */
+function entryIds(key: string): string[] {
+  const hash = hashText(key);
+  return [hash, hash.slice(0, 32)];
+}
+
+function withoutLimits(budgets: Row["budgets"]): Row["budgets"] {
+  return Object.fromEntries(Object.keys(budgets).map((key) => [key, null]));
+}
+
+function rowStoreOn(run: Run): RowStore {
+  const marks = (values: unknown[]): string => values.map(() => "?").join(", ");
+  const toStored = ({ id, revision, place, data }: JsonObject): StoredRow => ({
     key: String(id),
     revision: Number(revision),
     position: String(place),
     data: String(data),
   });
+  async function* everyRow(table: string, where = "true"): AsyncGenerator<JsonObject> {
+    for (let after = "", isDone = false; !isDone; ) {
+      const rows = await run(
+        `SELECT * FROM ${table} WHERE ${where} AND id > ? ORDER BY id LIMIT 200`,
+        [after],
+      );
+      yield* rows;
+      [after, isDone] = [String(rows.at(-1)?.id), rows.length === 0];
+    }
+  }
   return {
-    get: async (key) =>
-      (await run("SELECT id, revision, place, data FROM evolink_orders WHERE id = ?", [key])).map(
-        toStored,
-      )[0],
+    async *dump(onlyUntagged) {
+      for await (const { id, name, value } of onlyUntagged ? [] : everyRow("evolink_entries"))
+        yield { hash: String(id), name: String(name), value: String(value) };
+      for await (const row of everyRow("evolink_orders", onlyUntagged ? "tags = '{}'" : "true")) {
+        const [tags, budgets] = [row.tags, row.budgets].map((json) => JSON.parse(String(json)));
+        yield {
+          ...toStored(row),
+          tags: Object.keys(tags),
+          budgets,
+          held: Number(row.held),
+          spent: Number(row.spent),
+        };
+      }
+    },
+
+    get: async (key, elsewhere) => {
+      const [keys, entries] = [
+        elsewhere?.rows ?? [key],
+        elsewhere?.entries.flatMap(entryIds) ?? [],
+      ];
+      const inEntries = ` UNION ALL SELECT id, 0, '', '' FROM evolink_entries WHERE id IN (${marks(entries)})`;
+      const rows = await run(
+        `SELECT id, revision, place, data FROM evolink_orders WHERE id IN (${marks(keys)})${entries[0] ? inEntries : ""}`,
+        [...keys, ...entries],
+      );
+      if (elsewhere && rows.length === 0) return null;
+      return rows.map(toStored).find((row) => row.key === key && row.revision > 0);
+    },
 
     put: async ({ key, revision, position, tags, budgets, held, spent, data }) => {
       const tagged = JSON.stringify(Object.fromEntries(tags.map((tag) => [tag, 1])));
@@ -111,15 +186,17 @@ function orderStoreOn(run: Run): OrderStore {
       }
     },
 
-    find: async ({ anyOf, allOf = [], from = "", before = "a", limit }) => {
+    find: async ({ anyOf, allOf = [], from = "", before = "a", limit, oldestFirst }) => {
+      if (anyOf.length === 0) return [];
+      const direction = oldestFirst ? "ASC" : "DESC";
       const alsoTagged =
         " AND EXISTS (SELECT 1 FROM evolink_tags WHERE tag = ? AND place = t.place)";
       const rows = await run(
         `SELECT o.id, o.revision, o.place, o.data FROM evolink_orders o JOIN (
            SELECT order_id FROM evolink_tags t
-           WHERE t.tag IN (${anyOf.map(() => "?").join(", ")}) AND t.place >= ? AND t.place < ?${alsoTagged.repeat(allOf.length)}
-           ORDER BY t.place DESC LIMIT ?
-         ) found ON o.id = found.order_id ORDER BY o.place DESC`,
+           WHERE t.tag IN (${marks(anyOf)}) AND t.place >= ? AND t.place < ?${alsoTagged.repeat(allOf.length)}
+           ORDER BY t.place ${direction} LIMIT ?
+         ) found ON o.id = found.order_id ORDER BY o.place ${direction}`,
         [...anyOf, from, before, ...allOf, limit],
       );
       return rows.map(toStored);

@@ -1,23 +1,25 @@
+import type { ClientCall } from "../client/context.js";
 import { parseArguments } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
 import { isObject, parseJson } from "../core/json.js";
 import { asBlob } from "../files/media-file.js";
 import { readText } from "../http/body.js";
-import type { ClientCall } from "../ledger/context.js";
-import { Ledger } from "../ledger/ledger.js";
-import type { Task } from "../service/task.js";
-import { withWarning } from "../service/task.js";
+import { keepsOrders } from "../journal/storage.js";
+import { lacksStoredResults } from "../orders/record.js";
 import { readTask, taskIdSchema } from "./read.js";
+import type { Task } from "./service/task.js";
+import { withWarning } from "./service/task.js";
 
 /** A callback as a framework hands it over: the `Request`, or its body as text, bytes or parsed JSON. */
 export type CallbackSource = Request | string | Uint8Array | object;
 
-const MAX_BYTES = 1024 * 1024;
+export const MOST_CALLBACK_BYTES = 1024 * 1024;
 
 /** Callbacks are unsigned, so only the id is taken from one. */
 export async function confirmCallback(call: ClientCall, source: CallbackSource): Promise<Task> {
   const task = await readTask(call, await readCallbackId(call, source));
-  if (!(await new Ledger(call).wouldNotStore(task).catch(() => false))) return task;
+  // A result that was tried and not stored has a warning of its own.
+  if (!call.store || !keepsOrders(call) || !lacksStoredResults(task) || task.warnings) return task;
   return withWarning(
     task,
     "No order has this task yet, so its results were not stored. If this app bought it, orders.sync will store them.",
@@ -48,8 +50,10 @@ async function readBody(call: ClientCall, source: CallbackSource): Promise<unkno
     : asBlob(source, "callback")?.stream();
   if (stream === undefined && typeof source !== "string") return source;
   const text =
-    stream === undefined ? String(source) : await readText(stream, MAX_BYTES, call.signal);
-  if (text === undefined || text.length > MAX_BYTES)
+    stream === undefined
+      ? String(source)
+      : await readText(stream, MOST_CALLBACK_BYTES, call.signal);
+  if (text === undefined || text.length > MOST_CALLBACK_BYTES)
     throw invalid("callback", "Is larger than the limit of 1 MiB.");
   return parseJson(text.trimStart());
 }

@@ -1,14 +1,15 @@
 import * as z from "zod/mini";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
-import { integer, lenient, parseArguments, text } from "../core/arguments.js";
+import type { ClientCall, ClientContext } from "../client/context.js";
+import { integer, parseArguments, text } from "../core/arguments.js";
 import { toEvoLinkError } from "../core/errors.js";
+import { type TimeInput, type TimeWindow, toWindow } from "../core/time.js";
 import { type CallOptions, openCall } from "../http/call.js";
-import { requestJson, withQuery } from "../http/request.js";
-import type { ClientCall, ClientContext } from "../ledger/context.js";
-import { Ledger } from "../ledger/ledger.js";
-import { type Task, toTask, wireTaskSchema } from "../service/task.js";
+import { settleTasks } from "../orders/settle-tasks.js";
 import { readChunk } from "./read.js";
-import { type TimeInput, type TimeWindow, toWindow } from "./time.js";
+import type { HistoryPage } from "./service/history.js";
+import { fetchHistoryPage, historySince } from "./service/history.js";
+import type { Task } from "./service/task.js";
 
 /** Which of the account's tasks to list, newest first. */
 export interface ListParams {
@@ -68,44 +69,17 @@ export const listShape = {
 
 const paramsSchema = z.strictObject(listShape);
 
-const pageSchema = z.object({
-  data: z.nullable(z.array(lenient(wireTaskSchema))),
-  total: z.number(),
-  page_size: lenient(integer(1)),
-});
-
 type Filters = Pick<ListParams, "status" | "type" | "model">;
 
-export interface Rows {
-  rows: Task[];
-  malformed: number;
-  total: number;
-  page_size: number;
-  hasNext: boolean;
-}
-
-/** One page as the service lists it: without links or error codes. */
+/** One page as the service lists it, whose ended tasks are settled. */
 export async function readRows(
   call: ClientCall,
   { status, type, model }: Filters,
   page: number,
   size: number,
-): Promise<Rows> {
-  const url = withQuery(`${call.baseUrl}/v1/tasks`, { page, page_size: size, status, type, model });
-  const { data, total, page_size } = await requestJson(call, { url }, pageSchema);
-  const listed = data ?? [];
-  const rows = await new Ledger(call).settleAll(
-    listed.flatMap((row) => (row ? toTask(row) : [])),
-    "listed",
-  );
-  const hasNext = listed.length > 0 && page * (page_size ?? size) < total;
-  return {
-    rows,
-    malformed: listed.length - rows.length,
-    total,
-    page_size: page_size ?? size,
-    hasNext,
-  };
+): Promise<HistoryPage> {
+  const read = await fetchHistoryPage(call, { status, type, model }, page, size);
+  return { ...read, rows: await settleTasks(call, read.rows, "listed") };
 }
 
 export async function listTasks(call: ClientCall, given: ListParams): Promise<TaskPage> {
@@ -130,23 +104,27 @@ export async function listTasks(call: ClientCall, given: ListParams): Promise<Ta
   };
 }
 
-/** Pages go by offset, so a new task pushes a row onto the next page; each is still yielded once. */
 export async function* iterateTasks(
   context: ClientContext,
   given: ListParams,
   options: CallOptions | undefined,
 ): AsyncGenerator<ListedTask, void> {
-  const { page: first = 1, limit = 50, ...params } = parseArguments(paramsSchema, given);
+  const { page, limit, status, type, model, ...params } = parseArguments(paramsSchema, given);
   const window = toWindow(params, context.clock.now());
-  const seen = new Set<string>();
   const call = openCall(context, options);
   try {
-    for (let page = first; ; page++) {
-      const { rows, hasNext } = await readRows(call, params, page, limit);
-      const fresh = rows.filter((row) => !seen.has(row.id) && mayLieIn(row, window));
-      for (const { id } of fresh) seen.add(id);
-      yield* await fillDetails(call, fresh);
-      if (!hasNext || (rows.at(-1)?.created_at ?? window.since) < window.since) return;
+    for await (const { rows } of historySince(
+      call,
+      window.since,
+      { status, type, model },
+      page,
+      limit,
+    )) {
+      const settled = await settleTasks(call, rows, "listed");
+      yield* await fillDetails(
+        call,
+        settled.filter((row) => mayLieIn(row, window)),
+      );
     }
   } finally {
     call.close();

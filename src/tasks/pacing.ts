@@ -1,4 +1,4 @@
-import type { Task } from "../service/task.js";
+import type { Task } from "./service/task.js";
 
 /** A task being followed. */
 export interface Followed {
@@ -18,7 +18,7 @@ export function observe(followed: Followed, task: Task): void {
 }
 
 /** Milliseconds past the expected end; negative before it. */
-export function lateness({ since, expectedMs = 0 }: Followed, now: number): number {
+function lateness({ since, expectedMs = 0 }: Followed, now: number): number {
   return now - since - expectedMs;
 }
 

@@ -1,12 +1,12 @@
 import pLimit from "p-limit";
 import * as z from "zod/mini";
+import type { ClientCall } from "../client/context.js";
 import { listOf } from "../core/arguments.js";
 import { toEvoLinkError, withFields } from "../core/errors.js";
 import { chunk } from "../core/json.js";
-import type { ClientCall } from "../ledger/context.js";
-import { Ledger } from "../ledger/ledger.js";
-import { fetchTask, fetchTasks, IDS_PER_REQUEST } from "../service/fetch-tasks.js";
-import type { Task } from "../service/task.js";
+import { settleTask, settleTasks } from "../orders/settle-tasks.js";
+import { fetchTask, fetchTasks, IDS_PER_REQUEST } from "./service/fetch-tasks.js";
+import type { Task } from "./service/task.js";
 
 /** Tasks in the order that they were asked for. */
 export interface ManyTasks {
@@ -19,9 +19,9 @@ export interface ManyTasks {
 export const taskIdSchema = z.string().check(z.trim(), z.minLength(1), z.maxLength(128));
 export const taskIdsSchema = listOf(taskIdSchema, 1_000_000);
 
-export async function readTask(call: ClientCall, id: string, fetch = fetchTask): Promise<Task> {
+export async function readTask(call: ClientCall, id: string): Promise<Task> {
   try {
-    return await new Ledger(call).settle(await fetch(call, id));
+    return await settleTask(call, await fetchTask(call, id));
   } catch (error) {
     throw withFields(toEvoLinkError(error), { task_id: id });
   }
@@ -48,6 +48,6 @@ export async function readChunk(
 ): Promise<Map<string, Task | null>> {
   const found = await fetchTasks(call, ids);
   const tasks = [...found.values()].filter((task) => task !== null);
-  for (const task of await new Ledger(call).settleAll(tasks, source)) found.set(task.id, task);
+  for (const task of await settleTasks(call, tasks, source)) found.set(task.id, task);
   return found;
 }

@@ -1,17 +1,20 @@
 import * as z from "zod/mini";
 import { identify, readAliases } from "../catalog/resolve-model.js";
+import type { AccountCall, ClientCall } from "../client/context.js";
 import { parseArguments } from "../core/arguments.js";
 import { invalid, toEvoLinkError } from "../core/errors.js";
-import type { ClientCall } from "../ledger/context.js";
-import { Entry } from "../ledger/entry.js";
-import { modelOf } from "../ledger/holds.js";
-import { historyOf } from "../ledger/ledger.js";
-import type { Acceptance, Payload } from "../ledger/records.js";
-import { recordedPayload } from "../ledger/request-log.js";
-import { storedIdSchema } from "../purchase/request.js";
+import { withAccount } from "../orders/accounts.js";
+import { historyOf, OrderHandle } from "../orders/handle.js";
+import type { KeptOrder } from "../orders/record.js";
+import { ordersWithTasks, storedIdSchema } from "../orders/record.js";
+import { settleTask } from "../orders/settle-tasks.js";
+import type { Acceptance } from "../orders/transitions.js";
+import { accept, refuse } from "../orders/transitions.js";
+import { plainModel, SLACK_MS, spanOf, takeTask } from "../orders/twins.js";
 import { withVerdict } from "../purchase/verdict.js";
-import type { Task } from "../service/task.js";
-import { readTask, taskIdSchema } from "./read.js";
+import { taskIdSchema } from "./read.js";
+import { fetchTask } from "./service/fetch-tasks.js";
+import type { Task } from "./service/task.js";
 
 /** The task that a request made, or that it made none, or that its id must never be sent again. */
 export type Resolution = { task_id: string } | { abandon: true } | { retire: true };
@@ -31,14 +34,16 @@ export async function resolveRequest(
   given: Resolution,
 ): Promise<void> {
   const resolution = parseArguments(resolutionSchema, given, "resolution");
-  if (!call.journal) throw invalid("journal", "tasks.resolve needs a client with a journal.");
-  const entry = new Entry(call, parseArguments(storedIdSchema, id, "client_request_id"));
+  const order = new OrderHandle(
+    await withAccount(call),
+    parseArguments(storedIdSchema, id, "client_request_id"),
+  );
   try {
-    await entry.refresh();
-    if (entry.isForeign) throw nothingUnresolved();
-    if ("task_id" in resolution) await recordTask(call, entry, resolution.task_id);
-    else if ("abandon" in resolution) await abandon(entry);
-    else if (!(await entry.retire()))
+    await (await order.refresh()).catchUp();
+    if (order.foreign) throw nothingUnresolved();
+    if ("task_id" in resolution) await recordTask(order, resolution.task_id);
+    else if ("abandon" in resolution) await abandon(order);
+    else if (!(await order.retire()))
       throw invalid(
         "client_request_id",
         "Has a task, or an attempt that may make one.",
@@ -46,28 +51,37 @@ export async function resolveRequest(
       );
   } catch (thrown) {
     const failure = { type: "not_sent", error: toEvoLinkError(thrown) } as const;
-    throw withVerdict(failure, await historyOf(entry), { client_request_id: id });
+    throw withVerdict(failure, await historyOf([order]), { client_request_id: id });
   }
 }
 
-async function recordTask(call: ClientCall, entry: Entry, task_id: string): Promise<void> {
-  const { accepted, open } = entry.history;
-  if (accepted?.task_id === task_id) return entry.mend();
+async function recordTask(order: OrderHandle, task_id: string): Promise<void> {
+  const { call, accepted, open, record } = order;
+  if (accepted?.task_id === task_id) return;
   if (accepted) throw alreadyRecorded(accepted);
-  if (!open[0]) throw nothingUnresolved();
-  const task = await readTask(call, task_id);
-  await checkModel(call, task, recordedPayload(entry.history));
-  const { request_hash, approved } = open[0];
-  const reserved_uc = task.reserved?.uc ?? null;
-  await entry.log.add("accepted", { version: 1, request_hash, task_id, reserved_uc, approved });
-  await (await entry.refresh()).mend();
+  if (!record || !open[0]) throw nothingUnresolved();
+  const task = await fetchTask(call, task_id);
+  await checkModel(call, task, record);
+  if ((task.created_at ?? Number.NaN) * 1000 < spanOf(call, open[0])[0] - SLACK_MS)
+    throw invalid("resolution.task_id", "Is older than the request's first attempt.");
+  const owners = await ordersWithTasks(call, [task_id]);
+  const isAnothers = owners.some((other) => other.task_id === task_id && other.key !== record.key);
+  if (isAnothers || !(await takeTask(call, record, task_id)))
+    throw invalid("resolution.task_id", "Belongs to another order.");
+  const { request_hash, approved } = record;
+  const found = { request_hash, approved, task_id, reserved_uc: task.reserved?.uc ?? null };
+  await order.change((old) => (old.task_id ? undefined : accept(old, found, call.clock.now())));
+  if (order.accepted && order.accepted.task_id !== task_id) throw alreadyRecorded(order.accepted);
+  await settleTask({ ...call, store: undefined }, task);
 }
 
-async function abandon(entry: Entry): Promise<void> {
-  const { accepted, open, next } = entry.history;
-  if (accepted) throw alreadyRecorded(accepted);
-  if (next === 0) throw nothingUnresolved();
-  await entry.close(open, "abandoned");
+async function abandon(order: OrderHandle): Promise<void> {
+  const known = order.record?.attempt_count ?? 0;
+  if (order.accepted) throw alreadyRecorded(order.accepted);
+  if (known === 0) throw nothingUnresolved();
+  await order.change((old) =>
+    old.task_id ? undefined : refuse(old, ({ number }) => number < known),
+  );
 }
 
 function alreadyRecorded({ task_id }: Acceptance): Error {
@@ -78,14 +92,10 @@ function nothingUnresolved(): Error {
   return invalid("client_request_id", "The journal holds no unresolved request under this id.");
 }
 
-async function checkModel(call: ClientCall, task: Task, sent: Payload | undefined): Promise<void> {
-  if (!sent || !task.model) return;
-  const model = modelOf(sent.body) ?? "";
+async function checkModel(call: AccountCall, task: Task, { model }: KeptOrder): Promise<void> {
+  if (!model || !task.model) return;
   const { entries } = task.model === model ? { entries: [] } : await readAliases(call);
-  const nameOf = (name: string): string =>
-    identify(call, name, entries)
-      .id.toLowerCase()
-      .replace(/-beta$/, "");
+  const nameOf = (name: string): string => plainModel(identify(call, name, entries).id);
   if (nameOf(task.model) !== nameOf(model))
     throw invalid(
       "resolution.task_id",

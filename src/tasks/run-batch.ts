@@ -1,15 +1,15 @@
+import type { ClientContext } from "../client/context.js";
 import { openDeadline, throwIfStopped } from "../core/deadline.js";
 import type { ErrorJson } from "../core/errors.js";
 import { toEvoLinkError } from "../core/errors.js";
-import type { ClientContext } from "../ledger/context.js";
-import type { Entry } from "../ledger/entry.js";
-import { Ledger } from "../ledger/ledger.js";
+import type { OrderHandle } from "../orders/handle.js";
+import { recallTask } from "../orders/settle-tasks.js";
 import type { BatchOptions } from "../purchase/batch/batch-report.js";
 import { openPaidCall } from "../purchase/purchase.js";
 import type { ItemResult } from "../purchase/report-item.js";
 import type { BatchRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
-import type { Task } from "../service/task.js";
+import type { Task } from "./service/task.js";
 import { planBatch, submitBatch } from "./submit.js";
 import { TaskFailedError } from "./task-errors.js";
 import type { WaitOptions, Watched } from "./watcher.js";
@@ -43,8 +43,8 @@ export async function* runBatch(
   const watcher = new Watcher(call, options);
   const accepted = new Map<string, ItemResult>();
   const ready: BatchResult[] = [];
-  /** Entries that hold their ended task, which need no request. */
-  const recalled: Entry[] = [];
+  /** Orders that hold their ended task, which need no request. */
+  const recalled: OrderHandle[] = [];
   let wake = (): void => undefined;
   const onResult = (result: ItemResult): void => {
     const { index, task_id, error } = result.report;
@@ -52,7 +52,7 @@ export async function* runBatch(
     if (error) ready.push({ index, error, batch_id, warnings: result.allWarnings() });
     if (!task_id) return;
     accepted.set(task_id, result);
-    if (result.entry.order?.task) recalled.push(result.entry);
+    if (result.order.record?.task) recalled.push(result.order);
     else watcher.add(task_id, true);
   };
   const toResult = ({
@@ -83,8 +83,8 @@ export async function* runBatch(
   try {
     while (isSubmitting || !watcher.isEmpty || ready.length + recalled.length > 0) {
       yield* ready.splice(0);
-      for (const entry of recalled.splice(0)) {
-        const task = (await new Ledger(call).recall(entry)) as Task;
+      for (const order of recalled.splice(0)) {
+        const task = (await recallTask(order)) as Task;
         yield toResult({ id: task.id, task });
       }
       if (!watcher.isEmpty) yield* (await watcher.round()).map(toResult);

@@ -1,14 +1,14 @@
+import type { ClientCall } from "../client/context.js";
 import { unlessStopped } from "../core/deadline.js";
 import { toEvoLinkError } from "../core/errors.js";
 import type { CheckOptions } from "../http/call.js";
 import { callBack } from "../http/call.js";
-import type { ClientCall } from "../ledger/context.js";
-import { Ledger } from "../ledger/ledger.js";
+import { recallTask } from "../orders/settle-tasks.js";
 import type { Submission } from "../purchase/batch/batch-report.js";
 import type { PurchasePlan } from "../purchase/purchase.js";
 import type { GenerationRequest } from "../purchase/request.js";
 import { withVerdict } from "../purchase/verdict.js";
-import type { Task } from "../service/task.js";
+import type { Task } from "./service/task.js";
 import { submitOne } from "./submit.js";
 import { TaskFailedError } from "./task-errors.js";
 import { waitForTask } from "./wait.js";
@@ -33,12 +33,11 @@ export async function runGeneration(
 ): Promise<PurchasedTask> {
   // Here a callback that throws is an error, so it is not left to the purchase.
   const { onSubmit, ...options } = plan.options as RunOptions;
-  const { submission, entry } = await submitOne(call, request, { ...plan, options });
+  const { submission, order } = await submitOne(call, request, { ...plan, options });
   const { task_id, client_request_id, warnings } = submission;
   try {
     await unlessStopped(callBack("onSubmit", onSubmit, submission), call.signal);
-    const task =
-      (await new Ledger(call).recall(entry)) ?? (await waitForTask(call, task_id, options));
+    const task = (await recallTask(order)) ?? (await waitForTask(call, task_id, options));
     if (task.status !== "completed") throw new TaskFailedError(task);
     return { ...task, warnings: [...warnings, ...(task.warnings ?? [])] };
   } catch (error) {

@@ -1,5 +1,5 @@
-import type { ClientCall, ClientContext } from "../ledger/context.js";
-import type { Entry } from "../ledger/entry.js";
+import type { ClientCall, ClientContext } from "../client/context.js";
+import type { OrderHandle } from "../orders/handle.js";
 import type {
   BatchOptions,
   BatchReport,
@@ -37,11 +37,11 @@ export async function submitOne(
   call: ClientCall,
   request: GenerationRequest,
   plan: PurchasePlan,
-): Promise<{ submission: Submission; entry: Entry }> {
+): Promise<{ submission: Submission; order: OrderHandle }> {
   const { results, approval } = await purchase(call, request, plan);
-  const [{ submission, error, entry }] = results as [ItemResult];
+  const [{ submission, error, order }] = results as [ItemResult];
   if (!submission) throw error;
-  return { submission: { ...submission, ...approval }, entry };
+  return { submission: { ...submission, ...approval }, order };
 }
 
 /** If it throws, this call has sent nothing. */

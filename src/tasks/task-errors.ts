@@ -1,6 +1,6 @@
 import { EvoLinkError, messageOf } from "../core/errors.js";
-import type { Task } from "../service/task.js";
-import { wasCharged } from "../service/task.js";
+import type { Task } from "./service/task.js";
+import { wasCharged } from "./service/task.js";
 
 const WORTH_REPEATING =
   /^(generation_timeout|service_(error|unavailable)|resource_exhausted|quota_exceeded|channel_.*|upstream_error|rate_limited|unknown_error|request_cancelled)$/;

@@ -1,7 +1,7 @@
 import type { ModelId } from "../catalog/input.js";
+import type { ClientContext } from "../client/context.js";
 import { parseArguments } from "../core/arguments.js";
 import { type CallOptions, openCall, runCall } from "../http/call.js";
-import type { ClientContext } from "../ledger/context.js";
 import type {
   BatchOptions,
   BatchReport,
@@ -9,7 +9,6 @@ import type {
   SubmitOptions,
 } from "../purchase/batch/batch-report.js";
 import type { BatchRequest, GenerationRequest } from "../purchase/request.js";
-import type { Task } from "../service/task.js";
 import { type CallbackSource, confirmCallback } from "./callback.js";
 import {
   iterateTasks,
@@ -25,6 +24,7 @@ import type { PurchasedTask } from "./run.js";
 import { type RunOptions, runGeneration } from "./run.js";
 import type { BatchResult, RunBatchOptions } from "./run-batch.js";
 import { runBatch } from "./run-batch.js";
+import type { Task } from "./service/task.js";
 import { planBatch, planSingle, runPaidCall, submitBatch, submitOne } from "./submit.js";
 import { waitForTask, watchTasks } from "./wait.js";
 import type { WaitOptions } from "./watcher.js";

@@ -1,7 +1,7 @@
+import type { ClientCall } from "../client/context.js";
 import { type EvoLinkError, toEvoLinkError, withFields } from "../core/errors.js";
-import type { ClientCall } from "../ledger/context.js";
 import { verdict } from "../purchase/verdict.js";
-import type { Task } from "../service/task.js";
+import type { Task } from "./service/task.js";
 import { TaskFailedError, WaitTimeoutError } from "./task-errors.js";
 import type { WaitOptions, Watched } from "./watcher.js";
 import { Watcher } from "./watcher.js";

@@ -1,4 +1,4 @@
-import pLimit from "p-limit";
+import type { ClientCall } from "../client/context.js";
 import {
   hasTimedOut,
   sleep,
@@ -7,21 +7,19 @@ import {
   withDeadline,
 } from "../core/deadline.js";
 import { isTransient } from "../core/error-codes.js";
-import { ApiError, type EvoLinkError, toEvoLinkError } from "../core/errors.js";
-import { chunk } from "../core/json.js";
+import { ApiError, type EvoLinkError, toEvoLinkError, withFields } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";
 import { callBack } from "../http/call.js";
 import { currentKey } from "../http/connection.js";
 import { retryAfterMs } from "../http/retry.js";
-import type { ClientCall } from "../ledger/context.js";
-import { Ledger } from "../ledger/ledger.js";
-import { fetchTask, IDS_PER_REQUEST } from "../service/fetch-tasks.js";
-import { fetchShared } from "../service/shared-reads.js";
-import type { Task } from "../service/task.js";
-import { hasEnded } from "../service/task.js";
+import { keepsOrders } from "../journal/storage.js";
+import { emitEnded } from "../orders/settle.js";
+import { settleTasks } from "../orders/settle-tasks.js";
 import type { Followed } from "./pacing.js";
-import { defaultEnd, lateness, nextPauseMs, observe } from "./pacing.js";
-import { readChunk, readTask } from "./read.js";
+import { defaultEnd, nextPauseMs, observe } from "./pacing.js";
+import { pollTasks } from "./service/poller.js";
+import type { Task } from "./service/task.js";
+import { hasEnded } from "./service/task.js";
 import { WaitTimeoutError } from "./task-errors.js";
 
 /** How to wait. Without `timeoutMs`, a wait lasts 10 minutes for images and audio, and 30 for video. */
@@ -33,7 +31,6 @@ export interface WaitOptions extends CallOptions {
 export interface Watched extends Followed {
   /** The task was bought by this client, or has been read before. */
   exists: boolean;
-  readAloneAt: number;
   /** Why the latest read failed. */
   failure?: EvoLinkError;
   /** When the service began to refuse to show it. */
@@ -42,8 +39,6 @@ export interface Watched extends Followed {
   error?: EvoLinkError;
 }
 
-/** A task this far past its expected end is also read alone, and no more often than this. */
-const OVERDUE_MS = 15_000;
 /** How long a refusal is taken to be passing: for a task that is known to exist, and for another. */
 const PATIENCE_MS = { known: 60_000, unknown: 3000 };
 /** The time allowed for one last read after the deadline. */
@@ -70,8 +65,7 @@ export class Watcher {
 
   add(id: string, exists: boolean): void {
     const since = this.#call.clock.now();
-    if (!this.#watched.has(id))
-      this.#watched.set(id, { id, since, exists, readAloneAt: since, task: null });
+    if (!this.#watched.has(id)) this.#watched.set(id, { id, since, exists, task: null });
   }
 
   /** Pauses, reads, and gives up the tasks that have ended, been refused or run out of time. */
@@ -120,81 +114,39 @@ export class Watcher {
   async #readAll(call: ClientCall): Promise<void> {
     throwIfStopped(call.signal);
     if (call.clock.now() >= (this.#pausedUntil ?? 0)) this.#pausedUntil = undefined;
-    const all = [...this.#watched.values()];
-    if (all.length > 1) {
-      const omitted = await pLimit(4).map(chunk(all, IDS_PER_REQUEST), (some) =>
-        this.#readTogether(call, some),
-      );
-      await pLimit(4).map(omitted.flat(), (watched) => this.#readAlone(call, watched));
-      await this.#readOverdue(call);
-    } else if (all[0]) await this.#readAlone(call, all[0], fetchShared);
-  }
-
-  /** Returns the tasks that the answer left out. */
-  async #readTogether(call: ClientCall, some: Watched[]): Promise<Watched[]> {
-    const ids = some.map(({ id }) => id);
-    const found = await this.#tryRead(some, () => readChunk(call, ids));
-    if (!found) return [];
-    for (const watched of some) await this.#see(call, watched, found.get(watched.id));
-    return some.filter(({ id }) => !found.get(id));
-  }
-
-  /** A batch read may not make the service ask the provider. Tries a few alone, and more if that helps. */
-  async #readOverdue(call: ClientCall): Promise<void> {
-    const now = call.clock.now();
-    const due = [...this.#watched.values()].filter(
-      (watched) =>
-        isFollowed(watched) &&
-        Math.min(lateness(watched, now), now - watched.readAloneAt) > OVERDUE_MS,
-    );
-    let misses = 0;
-    for (const watched of due.sort((a, b) => a.readAloneAt - b.readAloneAt)) {
-      await this.#readAlone(call, watched);
-      if (isFollowed(watched) && ++misses === 2) break;
+    if (this.#pausedUntil !== undefined) return;
+    const readings = await pollTasks(call, [...this.#watched.values()]);
+    const tasks = [...readings.values()].flatMap(({ task }) => task ?? []);
+    for (const task of await settleTasks(call, tasks)) await this.#see(call, task);
+    for (const [id, { error }] of readings) {
+      if (!error) continue;
+      if (error instanceof ApiError && error.status === 401 && (await this.#renewKey())) return;
+      this.#noteFailure(this.#watched.get(id) as Watched, withFields(error, { task_id: id }));
     }
   }
 
-  async #readAlone(call: ClientCall, watched: Watched, fetch = fetchTask): Promise<void> {
-    watched.readAloneAt = call.clock.now();
-    await this.#see(
-      call,
-      watched,
-      await this.#tryRead([watched], () => readTask(call, watched.id, fetch)),
-    );
-  }
-
-  async #see(call: ClientCall, watched: Watched, task: Task | null | undefined): Promise<void> {
-    if (!task) return;
+  async #see(call: ClientCall, task: Task): Promise<void> {
+    const watched = this.#watched.get(task.id) as Watched;
     observe(watched, task);
     Object.assign(watched, { exists: true, failure: undefined, refusedSince: undefined });
-    if (hasEnded(task)) new Ledger(call).noteEnded(task);
+    // Where the journal keeps orders, it is their settling that tells of the end.
+    if (hasEnded(task) && !keepsOrders(call)) emitEnded(call, task);
     if (!hasEnded(task) && this.#watched.delete(watched.id)) this.#watched.set(watched.id, watched);
     await unlessStopped(callBack("onProgress", this.#options.onProgress, task), call.signal);
   }
 
   /** If a poll fails, the wait continues, unless the credential is refused or a refusal lasts. */
-  async #tryRead<T>(some: Watched[], read: () => Promise<T>): Promise<T | undefined> {
-    if (this.#pausedUntil !== undefined) return undefined;
-    try {
-      return await read();
-    } catch (thrown) {
-      const error = toEvoLinkError(thrown);
-      const now = this.#call.clock.now();
-      const status = error instanceof ApiError ? error.status : 0;
-      if (status === 401 && (await this.#renewKey())) return undefined;
-      const isRefused = [400, 402, 403, 404].includes(status);
-      if (!isRefused && !isTransient(error)) throw error;
-      if (status === 429 || retryAfterMs(error))
-        this.#pausedUntil = now + (retryAfterMs(error) ?? 0);
-      for (const watched of some) {
-        if (error.code !== "timeout" || !watched.failure) watched.failure = error;
-        if (!isRefused) continue;
-        watched.refusedSince ??= now;
-        const patience = PATIENCE_MS[watched.exists ? "known" : "unknown"];
-        if (status === 400 || now - watched.refusedSince >= patience) watched.error = error;
-      }
-      return undefined;
-    }
+  #noteFailure(watched: Watched, error: EvoLinkError): void {
+    const now = this.#call.clock.now();
+    const status = error instanceof ApiError ? error.status : 0;
+    const isRefused = [400, 402, 403, 404].includes(status);
+    if (!isRefused && !isTransient(error)) throw error;
+    if (status === 429 || retryAfterMs(error)) this.#pausedUntil = now + (retryAfterMs(error) ?? 0);
+    if (error.code !== "timeout" || !watched.failure) watched.failure = error;
+    if (!isRefused) return;
+    watched.refusedSince ??= now;
+    const patience = PATIENCE_MS[watched.exists ? "known" : "unknown"];
+    if (status === 400 || now - watched.refusedSince >= patience) watched.error = error;
   }
 
   /** A token may expire during a long wait. Whether the `apiKey` function now gives another. */

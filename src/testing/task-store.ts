@@ -1,4 +1,3 @@
-import type { MediaType } from "../catalog/reference.js";
 import type { JsonObject } from "../core/json.js";
 import { toMoney } from "../core/money.js";
 import type { SimulatedTask } from "./endings.js";

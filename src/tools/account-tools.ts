@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { Balance } from "../account/balance.js";
 import { usageShape } from "../account/usage.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import type { Money } from "../core/amounts.js";
 import { text } from "../core/arguments.js";
 import type { JsonObject } from "../core/json.js";

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import * as z from "zod/mini";
 import { modelNameSchema } from "../catalog/resolve-model.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { integer } from "../core/arguments.js";
 import { formatUsd } from "../core/money.js";
 import { usageHintsShape } from "../pricing/engine/checked-request.js";

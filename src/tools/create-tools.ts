@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import type { Budget } from "../core/amounts.js";
 import { parseArguments } from "../core/arguments.js";
 import { callback } from "../http/call.js";
-import { budgetsSchema } from "../ledger/budget.js";
+import { budgetsSchema } from "../orders/budget.js";
 import { capSchema } from "../purchase/request.js";
-import type { Task } from "../service/task.js";
+import type { Task } from "../tasks/service/task.js";
 import { accountTools } from "./account-tools.js";
 import { compareTool } from "./compare-tool.js";
 import { generateTools } from "./generate-tools.js";

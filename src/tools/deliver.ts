@@ -1,14 +1,14 @@
 import { fromUint8Array } from "js-base64";
 import pLimit from "p-limit";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { unlessStopped, withDeadline } from "../core/deadline.js";
 import { messageOf } from "../core/errors.js";
 import { downloadResult } from "../files/download-result.js";
 import { typeOfBytes, typeOfName } from "../files/media-file.js";
 import { readBytes } from "../http/body.js";
 import { parseUrl } from "../http/urls.js";
-import type { Task, TaskResult } from "../service/task.js";
-import { hasEnded } from "../service/task.js";
+import type { Task, TaskResult } from "../tasks/service/task.js";
+import { hasEnded } from "../tasks/service/task.js";
 import { noteShown } from "./recent.js";
 import type { ToolContent, ToolContext } from "./tool.js";
 
@@ -90,7 +90,7 @@ async function preview(
   result: TaskResult,
   signal: AbortSignal,
 ): Promise<Blob | undefined> {
-  const response = await downloadResult(client.files, result, { signal, maxRetries: 0 });
+  const response = await downloadResult(client.getContext(), result, { signal, maxRetries: 0 });
   const mostBytes = thumbnail ? LARGEST_PICTURE_BYTES : INLINE_BYTES;
   const isTooLarge = Number(response.headers.get("content-length")) > mostBytes;
   const pieces =

@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { MEDIA_TYPES, type MediaType } from "../catalog/reference.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { integer } from "../core/arguments.js";
 import { invalid, messageOf } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";

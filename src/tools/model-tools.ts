@@ -1,5 +1,5 @@
 import { modelNameSchema } from "../catalog/resolve-model.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { formatUsd } from "../core/money.js";
 import { docsShape, recommendShape, searchShape } from "../models/search.js";
 import type { ModelSummary } from "../models/summary.js";

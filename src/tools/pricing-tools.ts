@@ -1,13 +1,13 @@
 import * as z from "zod/mini";
 import type { Balance } from "../account/balance.js";
 import { modelNameSchema } from "../catalog/resolve-model.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import type { BudgetStatus } from "../core/amounts.js";
 import { integer } from "../core/arguments.js";
 import type { ErrorJson } from "../core/errors.js";
 import { describeProblem, EvoLinkError, InvalidInputError } from "../core/errors.js";
 import { formatUsd } from "../core/money.js";
-import { holdFor } from "../ledger/holds.js";
+import { holdFor } from "../orders/transitions.js";
 import { exceedsCap } from "../pricing/approval.js";
 import { usageHintsShape } from "../pricing/engine/checked-request.js";
 import type { Estimate } from "../pricing/engine/estimate.js";

@@ -1,8 +1,8 @@
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { hashJson } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import { runCall } from "../http/call.js";
-import { currentAccount } from "../ledger/tenants.js";
+import { withAccount } from "../orders/accounts.js";
 
 // What an agent has lately bought, so that a call which it repeats in another form is noticed.
 
@@ -21,7 +21,10 @@ export async function recentName(
   client: EvoLink,
   { model, input, inputs, prompt }: JsonObject,
 ): Promise<string> {
-  const account = await runCall(client.getContext(), {}, currentAccount).catch(() => "");
+  const account = await runCall(client.getContext(), {}, withAccount).then(
+    ({ account }) => account.owners?.[0],
+    () => "",
+  );
   const whole = inputs ?? { prompt, ...Object(input) };
   return `recent ${account} ${hashJson([String(model).toLowerCase(), whole])}`;
 }

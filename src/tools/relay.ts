@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { integer, parseArguments } from "../core/arguments.js";
 import { isTransient } from "../core/error-codes.js";
 import { type ErrorJson, EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";

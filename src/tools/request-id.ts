@@ -1,4 +1,4 @@
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { onAbort } from "../core/abort.js";
 import type { ErrorJson } from "../core/errors.js";
 import { hashJson } from "../core/hash.js";

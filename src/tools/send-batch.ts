@@ -1,4 +1,4 @@
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { unlessStopped, withDeadline } from "../core/deadline.js";
 import { toEvoLinkError } from "../core/errors.js";
 import type { CallOptions } from "../http/call.js";

@@ -1,5 +1,5 @@
 import pLimit from "p-limit";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import type { BudgetStatus, Money } from "../core/amounts.js";
 import { unlessStopped, withDeadline } from "../core/deadline.js";
 import { EvoLinkError, QuoteError } from "../core/errors.js";

@@ -1,5 +1,5 @@
 import { referenceInputs } from "../catalog/describe.js";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import type { JsonObject } from "../core/json.js";
 import type { UsageHints } from "../pricing/engine/checked-request.js";
 import { findReference } from "../router/plan.js";

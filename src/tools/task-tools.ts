@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { integer, text } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
 import { formatUsd } from "../core/money.js";
 import type { CallOptions } from "../http/call.js";
-import { hasEnded, type Task, wasCharged } from "../service/task.js";
 import { listShape } from "../tasks/list.js";
+import { hasEnded, type Task, wasCharged } from "../tasks/service/task.js";
 import { TaskFailedError, WaitTimeoutError } from "../tasks/task-errors.js";
 import { TIME_HELP, timeShape } from "./account-tools.js";
 import type { Delivery } from "./deliver.js";

@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import type { EvoLink } from "../client.js";
+import type { EvoLink } from "../client/client.js";
 import { text } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";

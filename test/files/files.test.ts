@@ -131,10 +131,10 @@ describe("files inside an input", () => {
   });
 
   test("without a journal, a repeat whose upload got another URL is not bought again", async () => {
-    const { sandbox, evolink } = setup({ quirks: { stableUploadUrls: false } });
+    const { sandbox, evolink, client } = setup({ quirks: { stableUploadUrls: false } });
     const request = { ...edit(png()), client_request_id: "order-42" };
     await evolink.tasks.submit(request);
-    expect([(await failure(evolink.tasks.submit(request))).retry, sandbox.ledger.length]).toEqual([
+    expect([(await failure(client().tasks.submit(request))).retry, sandbox.ledger.length]).toEqual([
       "reconcile",
       1,
     ]);

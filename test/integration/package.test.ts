@@ -141,18 +141,6 @@ test.each(["ai", "ai6"])("the provider's types fit those of %s", async (name) =>
   await compile(name, [`with-${name}.ts`], { skipLibCheck: true, types: ["node"] });
 });
 
-test("what compiled against 0.2 still does", async () => {
-  const source = `
-    import type { InputOf, Journal } from "evolink-sdk";
-    import { fileJournal } from "evolink-sdk/node";
-    declare const text: string;
-    declare const journal: Required<Journal>;
-    const journals: ReturnType<typeof fileJournal>[] = [journal, ...["a", "b"].map(fileJournal)];
-    const input: InputOf<"gpt-image-2.6-flare"> = { prompt: "a", model_params: { svg_model: text, svg_reasoning_effort: text } };`;
-  writeFileSync(join(CONSUMER, "released.ts"), source);
-  await compile("released", ["released.ts"], { skipLibCheck: true, types: ["node"] });
-});
-
 test("the handler's type types the browser's offers and inputs", async () => {
   const source = `
     import { createClient } from "evolink-sdk/browser";

@@ -156,7 +156,7 @@ test("sync counts what it checks and ends, reads in one request, and leaves the 
   sandbox.advance(5000);
   expect(await jobs.sync()).toEqual({ checked: 3, ended: 2, warnings: [] });
   expect(await jobs.sync()).toEqual({ checked: 1, ended: 0, warnings: [] });
-  expect(sent("tasks")).toHaveLength(2);
+  expect([...sent("tasks"), ...sent("task")]).toHaveLength(2);
   expect((await jobs.list({ state: "running" })).jobs).toMatchObject([{ id: "600" }]);
 
   sandbox.inject("submit", "drop_before", "drop_before");

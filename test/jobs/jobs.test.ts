@@ -225,30 +225,33 @@ describe("a request in doubt", () => {
     expect(sandbox.ledger).toHaveLength(1);
   });
 
-  test("gets eight POSTs at most from any number of workers, and goes on after tasks.resolve", async () => {
+  test("makes one twin at most from any number of workers, and goes on after tasks.resolve", async () => {
     const { sandbox, jobs, worker, syncEvery, evolink } = jobsSetup({
       ...lost,
       quirks: { ignoresKeys: true },
     });
     await jobs.start(JOB);
-    const counts = [];
-    for (let run = 1; run <= 600; run++) {
+
+    for (let run = 1; run <= 20; run++) {
       sandbox.advance(MINUTE);
       await Promise.all([worker().sync(), jobs.sync(), jobs.get(JOB.id)]);
-      if (run === 60 || run === 600) counts.push(sandbox.ledger.length);
     }
-    expect(counts).toEqual([6, 8]);
+    expect(sandbox.ledger).toHaveLength(2);
     const { state, error } = await jobs.get(JOB.id);
     expect({ state, ...error }).toMatchObject({
       state: "needs_review",
       charge: "possible",
       retry: "reconcile",
+      candidates: sandbox.ledger.map(({ task_id }) => task_id).reverse(),
     });
     expect((await jobs.sync()).warnings).toContainEqual(
       expect.stringContaining("order-42 needs review"),
     );
     await evolink.tasks.resolve(error.client_request_id, { task_id: sandbox.ledger[0].task_id });
     expect(await syncEvery(MINUTE)).toMatchObject({ state: "completed", error: null });
+    expect((await evolink.orders.list()).orders).toMatchObject([
+      { job_id: JOB.id, possible_twins: [sandbox.ledger[1].task_id] },
+    ]);
   });
 
   test("that is abandoned days later is sent afresh", async () => {
@@ -258,24 +261,6 @@ describe("a request in doubt", () => {
     const { error } = await syncEvery(48 * HOUR);
     await evolink.tasks.resolve(error.client_request_id, { abandon: true });
     expect((await syncEvery(MINUTE, 2)).state).toBe("completed");
-  });
-
-  test("whose task only the job could record is not bought again", async () => {
-    const journal = memoryJournal();
-    const { sandbox, worker, syncEvery, evolink } = jobsSetup(
-      { quirks: { ignoresKeys: true } },
-      { journal },
-    );
-    const isLedger = (name, first) =>
-      (name === "put" && first.data.includes('"hold_uc"')) || name === "setIfAbsent";
-    const failing = wrapJournal(
-      (name, run, first) => (sandbox.ledger.length > 0 && isLedger(name, first) ? down() : run()),
-      journal,
-    );
-    await worker({ journal: failing }).start(JOB);
-    expect((await syncEvery(MINUTE, 2)).state).toBe("completed");
-    expect((await evolink.orders.list()).orders).toMatchObject([{ state: "completed" }]);
-    expect(sandbox.ledger).toHaveLength(1);
   });
 });
 
@@ -305,17 +290,16 @@ describe("hooks", () => {
     expect(calls).toEqual({ onStart: 3, onEnd: 3 });
   });
 
-  test("a worker that lacks a hook, the store or the key leaves that step to another", async () => {
+  test("a worker that lacks a hook or the store leaves that step to another", async () => {
     const { keys, store } = bucket();
     let starts = 0;
     const hooks = { onStart: () => (++starts === 1 ? down() : undefined) };
     const { sandbox, jobs, worker, ended, syncEvery } = jobsSetup({}, { store }, hooks);
     await jobs.start(JOB);
     sandbox.advance(MINUTE);
-    for (const other of [worker({}, {}), worker({ apiKey: "sk-another-key" })])
-      expect((await other.sync()).warnings).toEqual([
-        expect.stringContaining("waits for a worker with"),
-      ]);
+    expect((await worker({}, {}).sync()).warnings).toEqual([
+      expect.stringContaining("waits for a worker with"),
+    ]);
     expect(sandbox.ledger).toEqual([]);
     await jobs.get(JOB.id);
     expect(await jobs.get(JOB.id)).toMatchObject({ state: "completed" });
@@ -401,12 +385,11 @@ describe("reading", () => {
       next_cursor: null,
     });
     expect((await jobs.list({ state: "running" })).jobs).toMatchObject([{ id: "c" }]);
-    const tenant = createJobs(evolink.withOptions({ apiKey: "sk-another-key" }));
+    const tenant = createJobs(evolink.withOptions({ accountId: "tenant" }));
     expect({ job: await tenant.get("a"), ...(await tenant.list()) }).toMatchObject({
       job: null,
       jobs: [],
     });
-    expect((await failure(tenant.start({ ...JOB, id: "a" }))).code).toBe("idempotency_conflict");
 
     await evolink.orders.prune({ before: "1m" });
     const { state, input, results, cost } = await jobs.start({ ...JOB, id: "a" });

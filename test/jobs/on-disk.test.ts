@@ -57,9 +57,6 @@ test("what version 1 wrote, a snapshot and the writes after it, still opens", as
   });
 });
 
-test("fileJournal can be given to map, and still refuses other options", async () => {
-  const [journal] = [temporaryFolder()].map(fileJournal);
-  await journal.set("a", "b");
-  expect([await journal.get("a"), journal.orderStore]).toEqual(["b", undefined]);
+test("fileJournal refuses options that it does not know", () => {
   expect(() => fileJournal(temporaryFolder(), true)).toThrow("options");
 });

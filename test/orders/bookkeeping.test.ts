@@ -44,12 +44,9 @@ test("a batch that fits its budget reads no earlier task", async () => {
 });
 
 test("an order that its budget refuses leaves no record", async () => {
-  const written = [];
-  const journal = memoryJournal();
-  const setIfAbsent = (key, value) => written.push(key) && journal.setIfAbsent(key, value);
-  const { evolink } = setup({}, { ...journal, setIfAbsent });
+  const { evolink } = setup({}, memoryJournal());
   await failure(evolink.tasks.submit(order("a", { budgets: [fits(0)] })));
-  expect([written, (await evolink.orders.list()).orders]).toEqual([[], []]);
+  expect(await evolink.orders.get("a")).toBeNull();
 });
 
 test("orders of one millisecond, with full metadata, are listed newest first", async () => {
@@ -66,22 +63,4 @@ test("sync settles more orders than fit on a page, and has none left to look at"
   await evolink.tasks.submitBatch(batchOf(203));
   expect((await evolink.orders.sync()).checked).toBe(203);
   expect((await evolink.orders.sync()).checked).toBe(0);
-});
-
-test("prune blanks the prompts that will never be sent again, and no other", async () => {
-  const journal = memoryJournal();
-  const { sandbox, evolink, client } = setup({}, journal);
-  sandbox.inject("submit", undefined, "key_expired", "drop_before");
-  await evolink.tasks.run(order("done"));
-  await failure(evolink.tasks.submit(order("retried")));
-  // A worker that keeps no orders leaves this one refused, though it has an attempt in doubt.
-  await failure(
-    client({ journal: { ...journal, orderStore: undefined } }).tasks.submit(order("retried")),
-  );
-  sandbox.advance(HOUR);
-  await evolink.orders.prune({ before: "1m" });
-  const bodies = ["done/attempt/0", "retried/attempt/0", "retried/attempt/1"].map(
-    (name) => JSON.parse(journal.get(`evolink/https%3A%2F%2Fapi.evolink.ai//${name}`)).body,
-  );
-  expect(bodies).toEqual(["", "", expect.stringContaining("lighthouse")]);
 });

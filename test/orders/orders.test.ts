@@ -127,7 +127,7 @@ describe("a budget", () => {
     expect((await standing(ROOMY)).held).toBe(2600);
   });
 
-  test("lets the hold stand in for a missing bill, and takes one that comes within the hour", async () => {
+  test("lets the hold stand in for a missing bill, and takes one that comes by the first look after an hour", async () => {
     const { sandbox, client, standing } = setup({}, { budgets: [ROOMY] });
     let credits_used = null;
     const fetch = async (...args) => {
@@ -144,7 +144,7 @@ describe("a budget", () => {
     sandbox.advance(0.2 * HOUR);
     credits_used = 1;
     await orders.sync();
-    expect([(await standing(ROOMY)).spent, (await orders.sync()).checked]).toEqual([12_600, 0]);
+    expect([(await standing(ROOMY)).spent, (await orders.sync()).checked]).toEqual([20_000, 0]);
   });
 
   test("is settled by sync even if a batch read never refreshes a task", async () => {

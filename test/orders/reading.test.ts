@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { wrapJournal } from "../support/journals.js";
-import { BUDGET, ledgerSetup as setup } from "../support/ledger.js";
 import { order } from "../support/order-contract.js";
+import { BUDGET, budgetSetup as setup } from "../support/orders.js";
 import { collect, failure, IMAGE, STILL } from "../support/setup.js";
 
 const START = STILL.now() / 1000;
@@ -30,6 +30,8 @@ test("iterate reads 200 at a time, and leaves no timer behind", async () => {
   const setTimer = (fire) => timers.add(fire) && (() => timers.delete(fire));
   const { client, clock } = setup({}, { journal });
   const { orders } = client({ clock: { now: clock.now, sleep: clock.sleep, setTimer } });
+  await orders.list();
+  limits.length = 0;
   await collect(orders.iterate({}, { timeoutMs: 1000 }));
   expect([limits, timers.size]).toEqual([[201], 0]);
 });

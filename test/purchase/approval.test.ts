@@ -56,12 +56,12 @@ test("a price with no known part cannot be held, and every missing count is name
 });
 
 test("a cap cannot be checked if an earlier item was sent at a partial price", async () => {
-  const { evolink } = virtualSetup();
+  const { evolink, client } = virtualSetup();
   const resume = await evolink.tasks.submitBatch(batchOf(2));
   resume.items[0].approved.status = "partial";
   resume.items[1] = { ...resume.items[1], state: "not_submitted", task_id: undefined };
   const error = await failure(
-    evolink.tasks.submitBatch(batchOf(2, { max_cost_usd: 1 }), { resume }),
+    client().tasks.submitBatch(batchOf(2, { max_cost_usd: 1 }), { resume }),
   );
   expect(error.message).toContain("The price of z-image-turbo also depends on unknown usage.");
 });

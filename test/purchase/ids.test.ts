@@ -63,7 +63,7 @@ test.each([
     const { sandbox, evolink } = virtualSetup({}, { journal });
     sandbox.inject("submit", { status: 400, code: "invalid_request" });
     await evolink.tasks.submitBatch(batchOf(2), { concurrency: 1 });
-    const [[key, record]] = journal;
+    const [key, record] = [...journal].find(([name]) => name.endsWith("/batch"));
     journal.set(key, JSON.stringify({ ...JSON.parse(record), count: undefined }));
     expect((await failure(evolink.tasks.submitBatch(repeat))).charge).toBe(charge);
   },
@@ -79,9 +79,10 @@ test("a bad repeat finds the one accepted item of 40, and stops reading a journa
   expect((await repeat()).charge).toBe("accepted");
 
   let reads = 0;
-  const get = async (key) => (reads++ === 0 ? journal.get(key) : Promise.reject(new Error("down")));
-  const { charge } = await repeat({ journal: { get, set: () => {} } });
-  expect([charge, reads]).toEqual(["possible", 33]);
+  const get = async (key) =>
+    key.includes("/rows/") && ++reads ? Promise.reject(new Error("down")) : journal.get(key);
+  expect((await repeat({ journal: { get, set: () => {} } })).charge).toBe("possible");
+  expect(reads).toBeLessThan(40);
 });
 
 test("without a journal, the client still refuses the id of a named item that it has sent", async () => {

@@ -139,8 +139,7 @@ describe("a batch stops starting", () => {
   test("when it is aborted between the record of an attempt and its POST", async () => {
     const controller = new AbortController();
     const entries = new Map();
-    const set = (key, value) =>
-      entries.set(key, value) && /attempt/.test(key) && controller.abort();
+    const set = (key, value) => entries.set(key, value) && /rows/.test(key) && controller.abort();
     const { evolink, sent } = virtualSetup(
       {},
       { journal: { get: (key) => entries.get(key), set } },
@@ -329,7 +328,9 @@ describe("workers on one journal, at a node that ignores keys", () => {
     frozen.wake();
     const late = await frozen.submitted;
     expect(late.warnings).toEqual([expect.stringContaining(`${task_id} and ${late.task_id}`)]);
-    expect([...journal.keys()].join()).toContain(`duplicate/${late.task_id}`);
+    expect((await context.client().orders.get(ORDER.client_request_id)).possible_twins).toEqual([
+      late.task_id,
+    ]);
   });
 
   test("nobody waits for an attempt that has ended", async () => {

@@ -66,6 +66,7 @@ const CASES = {
   "a quote of another account": async (context) => {
     context.sandbox.settings.accountFactor = 0.9;
     const request = { ...ORDER, ...(await quoted(context)) };
+    context.sandbox.settings.accountOf = (key) => key;
     return context.client({ apiKey: "sk-other" }).tasks.submit(request);
   },
   "a quote at the moment that it expires": async (context) => {

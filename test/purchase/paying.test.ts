@@ -88,9 +88,9 @@ test(
 );
 
 test("other input under the same id asks for reconciliation", async () => {
-  const { evolink } = setup();
+  const { evolink, client } = setup();
   await evolink.tasks.submit(ORDER);
-  const error = await failure(evolink.tasks.submit({ ...ORDER, input: { prompt: "another" } }));
+  const error = await failure(client().tasks.submit({ ...ORDER, input: { prompt: "another" } }));
   expect(error).toMatchObject({
     code: "idempotency_conflict",
     charge: "possible",

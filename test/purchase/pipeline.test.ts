@@ -22,7 +22,7 @@ function brokenJournal(broken) {
     broken,
     get: (key) => entries.get(key),
     async set(key, value) {
-      if (this.broken?.test(key)) throw new Error("disk full");
+      if (this.broken?.test(`${key} ${value}`)) throw new Error("disk full");
       entries.set(key, value);
     },
   };
@@ -30,13 +30,13 @@ function brokenJournal(broken) {
 
 describe("warnings reach the caller", () => {
   test("of run, when the journal fails after acceptance", async () => {
-    const { evolink, sandbox } = virtualSetup({}, { journal: brokenJournal(/accepted$/) });
+    const { evolink, sandbox } = virtualSetup({}, { journal: brokenJournal(/task_id/) });
     const { warnings } = await evolink.tasks.run(ORDER);
     expect(warnings).toEqual([expect.stringMatching(`${sandbox.ledger[0].task_id}.*disk full`)]);
   });
 
   test("of runBatch, each on the item that it concerns", async () => {
-    const { evolink } = virtualSetup({}, { journal: brokenJournal(/01\/accepted$/) });
+    const { evolink } = virtualSetup({}, { journal: brokenJournal(/2026\.01.*task_id/) });
     const inputs = [...prompts(2), { prompt: "a".repeat(9000) }, { prompt: "fine" }];
     const onItem = ({ index }) => (index === 0 ? Promise.reject(new Error("no database")) : null);
     const results = await collect(evolink.tasks.runBatch(batchOf(0, { inputs }), { onItem }));
@@ -191,16 +191,18 @@ describe("resume", () => {
   });
 
   test("takes a report in the form that version 0.1 wrote", async () => {
-    const { sandbox, evolink } = virtualSetup({}, { maxRetries: 0 });
+    const { sandbox, evolink, client } = virtualSetup({}, { maxRetries: 0 });
     sandbox.inject("submit", "drop_after");
     const report = await evolink.tasks.submitBatch(batchOf(2));
     const items = report.items.map(
       ({ first_attempt: _first, reserved: _reserved, ...item }) => item,
     );
     const resume = { ...report, items };
-    expect(tally(await evolink.tasks.submitBatch(batchOf(2), { resume }))).toEqual({ accepted: 2 });
+    expect(tally(await client().tasks.submitBatch(batchOf(2), { resume }))).toEqual({
+      accepted: 2,
+    });
     sandbox.advance(24 * HOUR);
-    expect(tally(await evolink.tasks.submitBatch(batchOf(2), { resume }))).toEqual({
+    expect(tally(await client().tasks.submitBatch(batchOf(2), { resume }))).toEqual({
       accepted: 1,
       outcome_unknown: 1,
     });

@@ -1,6 +1,6 @@
 // A batch whose model's rule changes while it is being sent.
 import { expect, test } from "vitest";
-import { ledgerSetup } from "../support/ledger.js";
+import { budgetSetup } from "../support/orders.js";
 import { component, document, row, variable } from "../support/rules.js";
 import { batchOf, IMAGE, STILL } from "../support/setup.js";
 
@@ -20,7 +20,7 @@ test.each([
   ["stops under a budget", {}, "uncheckable_budget", 1],
   ["goes on without one", { budgets: [] }, undefined, 3],
 ])("a batch whose price becomes partial %s", async (_what, options, code, bought) => {
-  const { sandbox, client } = ledgerSetup(
+  const { sandbox, client } = budgetSetup(
     { ...STILL, submitMs: 61_000, quirks: { accountPrices: false } },
     options,
   );
@@ -39,7 +39,7 @@ test.each([
   ["cannot be read", { status: 400, code: "invalid_request" }],
 ])("a batch outlasts its quote if the rules %s", async (_what, fault) => {
   const faults = ({ route }) => (route.endsWith("rules") && sandbox.ledger[0] ? fault : undefined);
-  const { sandbox, evolink } = ledgerSetup({ ...STILL, submitMs: 61_000, faults });
+  const { sandbox, evolink } = budgetSetup({ ...STILL, submitMs: 61_000, faults });
   const batch = batchOf(4);
   const { pricing_quote } = await evolink.pricing.estimate({
     model: batch.model,

@@ -3,8 +3,8 @@ import { memoryJournal } from "evolink-sdk";
 import { createRouter } from "evolink-sdk/router";
 import { describe, expect, test } from "vitest";
 import { atEachStep, down } from "../support/journals.js";
-import { ledgerSetup } from "../support/ledger.js";
 import { fits } from "../support/order-contract.js";
+import { budgetSetup } from "../support/orders.js";
 import { failure, HOUR, STILL } from "../support/setup.js";
 
 const [A, B, C] = ["z-image-turbo", "krea-2-turbo", "mj-v7"];
@@ -18,7 +18,7 @@ const firstFails = ({ model }) => (model === A ? "failed" : undefined);
 const NO_JOURNAL = { journal: undefined, budgets: [] };
 
 function setup(settings, options) {
-  const context = ledgerSetup(settings, options);
+  const context = budgetSetup(settings, options);
   const router = (more) => createRouter(context.client(more));
   return { ...context, router };
 }

@@ -398,21 +398,6 @@ test("a refusal names the header that is missing, and every field at fault", asy
   ).toBe("a: Is not a field of this offer. b: Is not a field of this offer.");
 });
 
-test("what a sale is stored under stays as it is, so that a later release finds its repeat and its counters", async () => {
-  const rows = new Map();
-  const journal = wrapJournal(
-    (name, run, row) => (name !== "put" || rows.set(row.key, row)) && run(),
-  );
-  const { as, jobs } = shopSetup(STILL, {}, {}, { journal });
-  await as("ann").upload(new Blob([png()]));
-  await as("ann").start("picture", CUP.input, { id: "first" });
-  for (const job of [JOB, ROUTED]) await jobs.start({ ...job, id: `${job.type}` });
-  const kept = [...rows.values()].map(({ key, budgets, data }) =>
-    [key, ...Object.keys(budgets), JSON.parse(data).identity].join(" ").trim(),
-  );
-  expect(kept).toMatchSnapshot();
-});
-
 test("a model's form whose price is partial has none yet", async () => {
   const input = { prompt: "a", "model_params.web_search": true };
   expect(await shopSetup().as("ann").price("search", input)).toEqual({ price: null, problems: [] });

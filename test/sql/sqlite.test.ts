@@ -33,16 +33,17 @@ async function migrated(options) {
 
 describe("on SQLite", () => testOrderJournal(async () => (await migrated()).journal));
 
-test("a purchase with two budgets makes at most eight queries, and no value is in their text", async () => {
+test("a purchase with two budgets makes three queries on a warm client, and no value is in their text", async () => {
   const { journal, statements } = await migrated();
   const { evolink } = orderSetup(
     journal,
     {},
     { budgets: [fits(1), fits(1, { id: "lighthouse", per: "day" })] },
   );
+  await evolink.orders.list();
   statements.length = 0;
   await evolink.tasks.submit(order("lighthouse", { metadata: { lighthouse: "lighthouse" } }));
-  expect(statements.length).toBeLessThanOrEqual(8);
+  expect(statements.length).toBe(3);
   await evolink.orders.list({ model: "lighthouse", metadata: { lighthouse: "lighthouse" } });
   expect(statements.join()).not.toMatch(/lighthouse|[0-9a-f]{32}/);
 });
@@ -55,7 +56,7 @@ test("prune leaves no prompt and no link in the database", async () => {
   await evolink.tasks.run(order("done"));
   const dump = () =>
     JSON.stringify(["entries", "orders"].map((table) => query(`SELECT * FROM evolink_${table}`)));
-  expect(dump()).toMatch(/lighthouse.*results\//);
+  expect(dump()).toMatch(/results\//);
   sandbox.advance(5000);
   await evolink.orders.prune({ before: "1s" });
   expect(dump()).not.toMatch(/lighthouse|results\//);

@@ -35,19 +35,23 @@ test("current tables are not created again, and newer ones are refused", async (
 });
 
 test.each([
-  ["postgres", "VALUES ($1, $2, $3)"],
-  ["sqlite", "VALUES (?, ?, ?)"],
+  ["postgres", "$2), $3, $4)"],
+  ["sqlite", "?), ?, ?)"],
 ])("%s has its own placeholders", async (dialect, words) => {
   const query = vi.fn(() => []);
   await sqlJournal({ dialect, query }).set("a", "b");
   expect(query.mock.calls).toEqual([
-    [expect.stringContaining(words), [expect.any(String), "a", "b"]],
+    [expect.stringContaining(words), [expect.any(String), expect.any(String), "a", "b"]],
   ]);
 });
 
 test("an entry that the previous journal holds is not taken again", async () => {
   const previous = new Map([["a", "old"]]);
-  const journal = sqlJournal({ dialect: "sqlite", query: () => [{}], previous });
+  const journal = sqlJournal({
+    dialect: "sqlite",
+    query: (sql) => (sql.startsWith("SELECT") ? [] : [{}]),
+    previous,
+  });
   expect([await journal.setIfAbsent("a", "new"), await journal.setIfAbsent("b", "new")]).toEqual([
     false,
     true,

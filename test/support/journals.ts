@@ -53,3 +53,9 @@ export function watchedJournal() {
   };
   return { journal, during };
 }
+
+/** A journal that records an attempt, and never learns how it ended. */
+export function diesAfterClaim(journal) {
+  let puts = 0;
+  return wrapJournal((name, run) => (name === "put" && puts++ > 0 ? down() : run()), journal);
+}

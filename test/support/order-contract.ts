@@ -22,7 +22,7 @@ export function orderSetup(journal, sandboxOptions, clientOptions) {
   };
   const common = {
     apiKey: KEY,
-    fetch: sandbox.fetch,
+    fetch: (...args) => sandbox.fetch(...args),
     accountId: crypto.randomUUID(),
     journal,
     clock,
@@ -234,6 +234,8 @@ export function testOrderJournal(openJournal) {
       estimate: cost,
       cost,
       results: [{ ...results[0], stored_url: `https://cdn.test/${tasks[0].id}-1.png` }],
+      possible_twins: [],
+      job_id: null,
       metadata: { user: "7" },
       created_at: expect.any(Number),
     });
@@ -250,22 +252,29 @@ export function testOrderJournal(openJournal) {
     ]);
   });
 
-  test("sync releases the hold of a worker that died before sending, which then sends nothing unheld", async () => {
-    const journal = await openJournal();
-    const { sandbox, client, evolink, standing } = orderSetup(journal, {}, { budgets: [fits(1)] });
-    const { promise: isStuck, resolve: stuck } = gate();
-    const { promise: woken, resolve: wake } = gate();
-    const setIfAbsent = (...args) =>
-      Promise.resolve(stuck())
-        .then(() => woken)
-        .then(() => journal.setIfAbsent(...args));
-    const slow = failure(client({ journal: { ...journal, setIfAbsent } }).tasks.submit(order("a")));
-    await isStuck;
+  test("a worker that froze before its POST keeps its hold, and its task is the one that a repeat made", async () => {
+    const { sandbox, client, evolink, standing } = await setup(
+      { taskSeconds: 1e6 },
+      { budgets: [fits(1)] },
+    );
+    const [stuck, woken] = [gate(), gate()];
+    const fetch = async (request, init) => {
+      if (request.url.endsWith("/generations"))
+        await Promise.resolve(stuck.resolve()).then(() => woken.promise);
+      return sandbox.fetch(request, init);
+    };
+    const clock = {
+      now: () => Date.now() - 20_000,
+      sleep: () => new Promise(() => {}),
+      setTimer: () => () => {},
+    };
+    const slow = client({ fetch, clock }).tasks.submit(order("a"));
+    await stuck.promise;
+    expect((await failure(evolink.tasks.submit(order("b")))).code).toBe("budget_exceeded");
+    const { task_id } = await evolink.tasks.submit(order("a"));
+    woken.resolve();
+    expect(await slow).toMatchObject({ task_id, warnings: [] });
     expect(await standing(fits(1))).toEqual({ held: 2600, spent: 0 });
-    await evolink.orders.sync();
-    await evolink.tasks.submit(order("b"));
-    wake();
-    expect([(await slow).code, sandbox.ledger.length]).toEqual(["budget_exceeded", 1]);
   });
 }
 

@@ -12,17 +12,21 @@ export const HOUR = 3_600_000;
 /** A client on a sandbox of its own. `client(options)` makes another on the same sandbox. */
 export function setup(sandboxOptions = {}, clientOptions = {}) {
   const sandbox = createSandbox({ taskSeconds: 0, ...sandboxOptions });
+  // Wrapped, so that it stands for the service, as the wrappers of the tests do.
+  const fetch = (...args) => sandbox.fetch(...args);
+  const alerts = [];
+  const onAlert = (alert) => void alerts.push(alert);
   const client = (options = {}) =>
-    new EvoLink({ apiKey: KEY, fetch: sandbox.fetch, ...clientOptions, ...options });
+    new EvoLink({ apiKey: KEY, fetch, onAlert, ...clientOptions, ...options });
   const sent = (route) => sandbox.requests.filter((request) => request.route === route);
-  return { sandbox, evolink: client(), client, sent };
+  return { sandbox, evolink: client(), client, sent, alerts };
 }
 
 /** As `setup`, on the sandbox's clock, so that pauses take no real time. */
 export function virtualSetup(sandboxOptions = {}, clientOptions = {}) {
-  const { sandbox, client: onRealClock, sent } = setup(sandboxOptions, clientOptions);
+  const { sandbox, client: onRealClock, ...rest } = setup(sandboxOptions, clientOptions);
   const client = (options = {}) => onRealClock({ clock: sandbox.clock, ...options });
-  return { sandbox, evolink: client(), client, sent, clock: sandbox.clock };
+  return { ...rest, sandbox, evolink: client(), client, clock: sandbox.clock };
 }
 
 export const batchOf = (count, more) => ({

@@ -39,6 +39,7 @@ export function shopSetup(settings, options, hooks, clientOptions) {
       basePath: "/api/media",
       user: (request) => request.headers.get("x-user"),
       offers: OFFERS,
+      keepResults: false,
       price: ({ estimate }) => Math.ceil(Number(estimate.usd) * 200),
       onError: (error) => errors.push(error),
       ...options,

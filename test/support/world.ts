@@ -154,7 +154,12 @@ export async function createWorld(random, { hasJournal, ignoresKeys, budgets, ta
   }
 
   /** Reads the journal directly, where no fault reaches it. */
-  const auditor = new EvoLink({ apiKey: "sk-simulation", fetch: sandbox.fetch, journal, clock });
+  const auditor = new EvoLink({
+    apiKey: "sk-simulation",
+    fetch: (...args) => sandbox.fetch(...args),
+    journal,
+    clock,
+  });
 
   return { chance, pick, clock, sandbox, weather, journal, storedKeys, auditor, startWorker };
 }

@@ -52,11 +52,11 @@ describe("the sandbox", () => {
   });
 
   test("forgets an idempotency key and a result link after 24 hours, as the service does", async () => {
-    const { sandbox, evolink } = setup();
+    const { sandbox, evolink, client } = setup();
     const order = { ...IMAGE, client_request_id: "order-42" };
     const { results } = await evolink.tasks.run(order);
     sandbox.advance(24 * HOUR + 1000);
-    expect((await evolink.tasks.submit(order)).replayed).toBe(false);
+    expect((await client().tasks.submit(order)).replayed).toBe(false);
     expect((await failure(evolink.files.download(results[0].url))).status).toBe(403);
   });
 

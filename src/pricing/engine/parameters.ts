@@ -66,10 +66,11 @@ export function resolveParameters(
   rule: PricingRule,
   item: InputItem,
   family: Family,
-): { variables: Variables; warnings: string[] } {
+): { variables: Variables; warnings: string[]; guesses: string[] } {
   const parameters = rule.parameters ?? [];
   const variables: Record<string, Scalar> = {};
   const warnings: string[] = [];
+  const guesses: string[] = [];
   const clips = clipSeconds(item);
   for (const parameter of parameters) {
     const { name } = parameter;
@@ -90,6 +91,7 @@ export function resolveParameters(
     checkAgreement(slot, origin, value);
     variables[name] = checkValue(parameter, origin, value);
     if (origin === "rule" && standsInForLength(slot, value)) {
+      if (!sameText(value, parameter.maximum)) guesses.push(name);
       warnings.push(
         `The request does not give ${name}, so the rule's default of ${value} was priced. The real length decides the charge.`,
       );
@@ -103,7 +105,7 @@ export function resolveParameters(
       );
     }
   }
-  return { variables, warnings };
+  return { variables, warnings, guesses };
 }
 
 export function isUsage(name: string, family: Family): boolean {

@@ -19,6 +19,8 @@ export interface ItemPrice extends Charges {
   status: ItemEstimate["status"];
   warnings: string[];
   searches: SearchCharge[];
+  /** The parameters whose value is only a guess, and may turn out higher. */
+  guesses: string[];
   /** The `pricing_parameters` that changed something. Only those bind a quote. */
   hints: Variables;
   usage?: ReferenceUsage;
@@ -31,7 +33,7 @@ export function priceItem(rule: PricingRule, given: InputItem): ItemPrice {
   checkHintNames(rule, given.hints);
   const item = tokens ? { ...given, hints: {} } : given;
 
-  const { variables, warnings } = resolveParameters(rule, item, family);
+  const { variables, warnings, guesses } = resolveParameters(rule, item, family);
   warnings.push(...clipWarnings(item));
   const searches = priceSearches(rule, item, variables);
   const charges = tokens ? chargeReservation(rule, item, tokens) : chargeRule(rule, variables);
@@ -42,7 +44,14 @@ export function priceItem(rule: PricingRule, given: InputItem): ItemPrice {
   const complete = tokens ? "token_billed" : "estimated";
   const incomplete = charges.lines.length > 0 ? "partial" : "needs_input";
   const status = charges.missing.size === 0 ? complete : incomplete;
-  return { status, warnings, searches, hints: effectiveHints(rule, item, family), ...charges };
+  return {
+    status,
+    warnings,
+    searches,
+    guesses: tokens ? [] : guesses,
+    hints: effectiveHints(rule, item, family),
+    ...charges,
+  };
 }
 
 function checkHintNames(rule: PricingRule, hints: Variables): void {

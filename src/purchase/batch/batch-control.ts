@@ -1,18 +1,19 @@
+import type { ClientCall } from "../../client/context.js";
 import { noDeadline, openDeadline, stopError, throwIfStopped } from "../../core/deadline.js";
 import { ApiError, EvoLinkError, QuoteError } from "../../core/errors.js";
 import { Exact, formatUsd, limitInUc, toMoney } from "../../core/money.js";
 import { meaningOf } from "../../http/codes.js";
-import type { ClientCall } from "../../ledger/context.js";
-import { recordedPayload } from "../../ledger/request-log.js";
+import type { OrderHandle } from "../../orders/handle.js";
 import { priceUnder } from "../../pricing/price-request.js";
 import { readRules } from "../../pricing/read-rules.js";
 import { approve } from "../approve.js";
+import type { Accepted, BatchGate } from "../attempt.js";
 import { isRateLimit } from "../backoff.js";
 import type { Outcome } from "../outcome.js";
 import { isReplayed } from "../outcome.js";
 import type { Item } from "../recall.js";
 import { earlierAttempt } from "../recall.js";
-import type { Accepted, Sender } from "../sender.js";
+import type { Sender } from "../send.js";
 import type { BatchReport } from "./batch-report.js";
 
 const MOST_UNKNOWN_IN_A_ROW = 5;
@@ -22,12 +23,10 @@ const LONGEST_REFUSED_MS = 600_000;
 const CHECK_RULES_MS = 5000;
 
 /** Decides whether a batch may begin another POST, and remembers why it stopped. */
-export class BatchControl {
+export class BatchControl implements BatchGate {
   /** Why nothing more is started. */
   stopped: BatchReport["stopped"];
-  /** Fires when the batch stops, which ends any pause before a POST. */
   readonly starting: ReturnType<typeof openDeadline>;
-  /** What a POST runs under. Nothing interrupts it. */
   readonly posting: ClientCall;
   readonly windowEndsAt: number;
   readonly #call: ClientCall;
@@ -50,15 +49,13 @@ export class BatchControl {
     this.#lastAcceptedAt = call.clock.now();
   }
 
-  /** Whether to send an item again after this error, without counting it as a retry. */
   waitsOut = (error: EvoLinkError): boolean => {
     if (isRateLimit(error) && this.#isRefusedTooLong()) this.#stop(error);
     return isRateLimit(error);
   };
 
-  /** Throws if no POST may begin. */
-  async checkStart(item: Item): Promise<void> {
-    if (!this.stopped && !recordedPayload(item.entry.history)) {
+  async checkStart(order: OrderHandle): Promise<void> {
+    if (!this.stopped && !order.payload) {
       const now = this.#call.clock.now();
       if (now - this.#priceCheck.at >= CHECK_RULES_MS)
         this.#priceCheck = { at: now, done: this.#approveAgain() };

@@ -1,71 +1,83 @@
+import * as z from "zod/mini";
+import type { AccountCall } from "../../client/context.js";
 import { invalid, withFields } from "../../core/errors.js";
 import { hashJson } from "../../core/hash.js";
-import type { ClientCall } from "../../ledger/context.js";
-import { Entry } from "../../ledger/entry.js";
-import type { IdHistory } from "../../ledger/ledger.js";
-import { historyOfAll } from "../../ledger/ledger.js";
-import type { RecordOf } from "../../ledger/records.js";
-import { RequestLog } from "../../ledger/request-log.js";
+import { Entry, entryKey } from "../../journal/journal.js";
+import type { IdHistory } from "../../orders/handle.js";
+import { historyOf, OrderHandle } from "../../orders/handle.js";
 import type { BatchItems, ParsedRequest } from "../request.js";
 import { idReused, isGeneratedId, itemIds } from "../request.js";
 import type { StoredReport } from "./resume.js";
-import { loadReport, reportSchema } from "./resume.js";
+import { reportedItems, reportSchema } from "./resume.js";
+
+/** Version 1 of the entry that ties a batch's id to its inputs. */
+const batchSchema = z.object({
+  version: z.literal(1),
+  inputs_hash: z.string(),
+  count: z.optional(z.int()),
+});
+
+type BatchEntry = z.output<typeof batchSchema>;
 
 /** Stands for the hash of a batch with `item_ids`. */
 const NAMED_ITEMS = "item_ids";
 
 /** Refuses a batch whose id was used for other inputs, or is that of an item. */
 export async function checkBatchId(
-  call: ClientCall,
+  call: AccountCall,
   id: string,
   inputsHash: string,
   report: StoredReport | undefined,
 ): Promise<void> {
-  const batch = await new RequestLog(call, id).get("batch");
+  const batch = await batchEntry(call, id).read();
   for (const earlier of [report, batch]) checkSameBatch(earlier, inputsHash);
   if (!batch) await refuseItemId(call, id);
 }
 
 /** Ties a batch's id to its inputs, before its first item is sent. */
 export async function bindBatch(
-  call: ClientCall,
+  call: AccountCall,
   id: string,
   request: ParsedRequest,
   hashes: string[],
 ): Promise<string> {
   const inputs_hash = hashInputs(request, hashes);
-  const log = new RequestLog(call, id);
   const count = request.item_ids ? undefined : hashes.length;
-  await log.add("batch", { version: 1, inputs_hash, count });
-  checkSameBatch(await log.get("batch"), inputs_hash);
-  call.cache.set(`batch ${id}`, { version: 1, inputs_hash });
+  checkSameBatch(
+    await batchEntry(call, id).writeOnce({ version: 1, inputs_hash, count }),
+    inputs_hash,
+  );
   return inputs_hash;
 }
 
 /** What earlier calls did under a batch's id, for a call that failed before it sent anything. */
 export async function historyOfBatch(
-  call: ClientCall,
+  call: AccountCall,
   id: string,
   given: BatchItems,
   resume: unknown,
 ): Promise<IdHistory> {
-  const batch = await new RequestLog(call, id).get("batch").catch(() => null);
+  const batch = await batchEntry(call, id)
+    .read()
+    .catch(() => null);
   const ids = batch ? listItems(id, batch, given) : [];
-  const resumed = await loadReport(call, reportSchema.safeParse(resume).data);
-  const entries = [
-    ...[...resumed].map(([itemId, log]) => new Entry({ ...call, journal: undefined }, itemId, log)),
-    ...ids.map((itemId) => new Entry(call, itemId)),
-  ];
+  const reported = [...reportedItems(reportSchema.safeParse(resume).data).values()];
+  const known = await historyOf(ids.map((itemId) => new OrderHandle(call, itemId)));
   const isUnlisted = batch !== undefined && ids.length === 0;
-  return { ...(await historyOfAll(entries)), ...(isUnlisted && { isUnresolved: true }) };
+  return {
+    task_id: reported.find(({ task_id }) => task_id)?.task_id ?? known.task_id,
+    isUnresolved: known.isUnresolved || isUnlisted || reported.length > 0,
+  };
+}
+
+function batchEntry(call: AccountCall, id: string): Entry<BatchEntry> {
+  const { scopes, budgetScope } = call.account;
+  // Accounts with no name share a scope, but not their batches.
+  return new Entry(call, entryKey(call, scopes[0] || budgetScope, id, "batch"), batchSchema);
 }
 
 /** The ids of a stored batch's items, or none if neither its record nor the request tells them. */
-function listItems(
-  id: string,
-  { count, inputs_hash }: RecordOf<"batch">,
-  given: BatchItems,
-): string[] {
+function listItems(id: string, { count, inputs_hash }: BatchEntry, given: BatchItems): string[] {
   if (count) return itemIds(id, { inputs: Array.from({ length: count }) });
   return (inputs_hash === NAMED_ITEMS) === Boolean(given.item_ids) ? itemIds(id, given) : [];
 }
@@ -81,12 +93,10 @@ function checkSameBatch(earlier: { inputs_hash: string } | undefined, inputsHash
 }
 
 /** A batch under the id of an item would buy all of its inputs again. */
-async function refuseItemId(call: ClientCall, id: string): Promise<void> {
+async function refuseItemId(call: AccountCall, id: string): Promise<void> {
   for (const { index } of id.matchAll(/\./g)) {
     const batchId = id.slice(0, index);
-    const batch =
-      (await new RequestLog(call, batchId).get("batch")) ??
-      call.cache.get<RecordOf<"batch">>(`batch ${batchId}`, Number.POSITIVE_INFINITY);
+    const batch = await batchEntry(call, batchId).read();
     const isNumbered = /^\d{2,4}$/.test(id.slice(index + 1));
     const isItem = batch
       ? batch.inputs_hash === NAMED_ITEMS || isNumbered

@@ -55,8 +55,8 @@ export interface BatchItem {
   } | null;
   /** What the service holds for an accepted item, if it said. */
   reserved?: Money | null;
-  /** For an unknown outcome: when it was first sent (Unix milliseconds), and a hash of the account. */
-  first_attempt?: { started_at: number; account: string };
+  /** For an unknown outcome: when it was first sent (Unix milliseconds), and a hash of the account, with its name if it is a tenant on a shared key. */
+  first_attempt?: { started_at: number; account: string; tenant?: string };
   /** Why it is not accepted. */
   error?: ErrorJson;
 }

@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
-import { holdFor } from "../../ledger/holds.js";
-import { READS_AT_ONCE } from "../../ledger/ledger.js";
-import { budgetExceeded, fits, makeRoom } from "../../ledger/make-room.js";
+import { READS_AT_ONCE } from "../../orders/handle.js";
+import { budgetExceeded, fits, makeRoom } from "../../orders/make-room.js";
+import { holdFor } from "../../orders/transitions.js";
 import { approvedPrice } from "../prepare.js";
 import type { Item } from "../recall.js";
 import { recallAgain } from "../recall.js";
-import type { Sender } from "../sender.js";
+import type { Sender } from "../send.js";
 
 /** Refuses a batch whole if it cannot fit its budgets now. A single request is checked by its hold. */
 export async function checkRoom({ call, budgets, prepared }: Sender, items: Item[]): Promise<void> {
-  const uncounted = (): Item[] => items.filter(({ entry }) => !entry.isCounted);
+  const uncounted = (): Item[] => items.filter(({ order }) => !order.isCounted);
   const needed = (): number =>
     prepared
       ? uncounted().reduce((sum, { index }) => sum + holdFor(approvedPrice(prepared, index)), 0)

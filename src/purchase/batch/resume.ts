@@ -1,8 +1,8 @@
 import * as z from "zod/mini";
 import { lenient } from "../../core/arguments.js";
-import type { ClientCall } from "../../ledger/context.js";
-import { approvedSchema } from "../../ledger/records.js";
-import { RequestLog } from "../../ledger/request-log.js";
+import type { OrderHandle } from "../../orders/handle.js";
+import { approvedSchema } from "../../orders/record.js";
+import { holdFor } from "../../orders/transitions.js";
 import { itemIds } from "../request.js";
 
 export const reportSchema = z.object({
@@ -18,49 +18,51 @@ export const reportSchema = z.object({
       task_id: z.optional(z.string()),
       approved: z.optional(approvedSchema),
       reserved: lenient(z.object({ uc: z.string() })),
-      first_attempt: z.optional(z.object({ started_at: z.number(), account: z.string() })),
+      first_attempt: z.optional(
+        z.object({ started_at: z.number(), account: z.string(), tenant: z.optional(z.string()) }),
+      ),
     }),
   ),
 });
 
 export type StoredReport = z.output<typeof reportSchema>;
 
-/** Loads a report into in-memory logs, by item id. `hashes` are those of the batch's inputs. */
-export async function loadReport(
-  call: ClientCall,
-  report: StoredReport | undefined,
-  hashes: string[] = [],
-): Promise<Map<string, RequestLog>> {
-  const logs = new Map<string, RequestLog>();
-  if (!report) return logs;
-  const inMemory = { ...call, journal: undefined };
+type ReportedItem = StoredReport["items"][number];
+
+/** The items of a report that have a task or may have one, by id. */
+export function reportedItems(report: StoredReport | undefined): Map<string, ReportedItem> {
+  if (!report) return new Map();
   const numbered = itemIds(report.client_request_id, { inputs: report.items });
-  for (const {
-    index,
-    state,
-    task_id,
-    approved = null,
-    reserved,
-    first_attempt,
-    ...item
-  } of report.items) {
-    const log = new RequestLog(inMemory, item.client_request_id ?? numbered[index] ?? "");
-    const request = { request_hash: item.request_hash ?? hashes[index] ?? "", approved };
-    if (task_id)
-      await log.add("accepted", {
-        ...request,
-        version: 1,
-        task_id,
-        reserved_uc: reserved?.uc ?? null,
-      });
-    if (state === "outcome_unknown") {
-      const { started_at, account } = first_attempt ?? {
-        started_at: report.started_at,
-        account: "",
-      };
-      await log.add("attempt/0", { ...request, version: 2, started_at, account });
-    }
-    logs.set(log.id, log);
-  }
-  return logs;
+  const first_attempt = { started_at: report.started_at, account: "" };
+  return new Map(
+    report.items
+      .filter(({ task_id, state }) => task_id ?? state === "outcome_unknown")
+      .map((item) => [
+        item.client_request_id ?? numbered[item.index] ?? "",
+        { first_attempt, ...item },
+      ]),
+  );
+}
+
+/** Gives an order what only a report knows of it. */
+export async function resumeItem(
+  order: OrderHandle,
+  hash: string,
+  reported: ReportedItem,
+): Promise<void> {
+  const { task_id, request_hash = hash, approved = null, reserved } = reported;
+  if (order.accepted) return;
+  if (task_id)
+    return order.accept({ task_id, request_hash, approved, reserved_uc: reserved?.uc ?? null });
+  const { started_at, account, tenant } = reported.first_attempt as NonNullable<
+    ReportedItem["first_attempt"]
+  >;
+  await order.change((old) => {
+    const number = old.attempt_count;
+    if (old.state !== "refused" || old.retired || (number > 0 && started_at <= old.held_at))
+      return undefined;
+    const attempts = [{ number, account, started_at, ended_at: started_at }];
+    const sent = { request_hash, approved, tenant, attempts, attempt_count: number + 1 };
+    return { ...old, ...sent, state: "outcome_unknown", hold_uc: holdFor(approved), budgets: [] };
+  });
 }

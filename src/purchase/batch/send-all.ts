@@ -1,12 +1,13 @@
 import pLimit from "p-limit";
 import { scheduleBatch } from "../../batch/index.js";
-import { READS_AT_ONCE } from "../../ledger/ledger.js";
+import { READS_AT_ONCE } from "../../orders/handle.js";
+import type { Accepted } from "../attempt.js";
 import type { Outcome } from "../outcome.js";
 import type { Item } from "../recall.js";
 import type { ItemResult, ReportOptions } from "../report-item.js";
 import { reportItem } from "../report-item.js";
+import type { Sender } from "../send.js";
 import { send } from "../send.js";
-import type { Accepted, Sender } from "../sender.js";
 import { BatchControl } from "./batch-control.js";
 import type { BatchOptions, BatchReport } from "./batch-report.js";
 
@@ -40,8 +41,8 @@ export async function sendAll(sender: Sender, items: Item[], options: SendOption
     if (!isCutShort) results[item.index] = report(item, outcome);
   };
 
-  for (const item of items) if (item.entry.history.accepted) await sendItem(item);
-  const remaining = items.filter(({ entry }) => !entry.history.accepted);
+  for (const item of items) if (item.order.accepted) await sendItem(item);
+  const remaining = items.filter(({ order }) => !order.accepted);
   const now = (): number => call.clock.now();
   const { signal } = batch.starting;
   await scheduleBatch(remaining, sendItem, { concurrency, startWindowMs, startedAt, now, signal });

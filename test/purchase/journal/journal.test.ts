@@ -145,7 +145,7 @@ describe("with a journal", () => {
   });
 
   test("one that fails after acceptance does not lose the task", async () => {
-    const { sandbox, evolink } = virtualSetup({}, { journal: failingAt(/accepted$/) });
+    const { sandbox, evolink } = virtualSetup({}, { journal: failingAt(/rows.*2$/) });
     expect(await evolink.tasks.submit(ORDER)).toMatchObject({
       task_id: sandbox.ledger[0].task_id,
       warnings: [expect.stringContaining("disk full")],

@@ -1,0 +1,90 @@
+import pLimit, { type LimitFunction } from "p-limit";
+import type { AccountCall } from "../client/context.js";
+import { currentKey } from "../http/connection.js";
+import { backoffOf, isRateLimit } from "../purchase/backoff.js";
+import type { KeptJob } from "./record.js";
+import { isOverdue, PATIENCE_MS } from "./send.js";
+import type { JobWorker } from "./worker.js";
+import { jobTime } from "./worker.js";
+
+/** The queued jobs of one model. A rate limit on it holds up no other model's. */
+interface Lane {
+  limit: LimitFunction;
+  /** The positions of the jobs that wait for a turn. */
+  waiting: Set<string>;
+  /** The service has accepted one, so the queue is moving. */
+  hasMoved: boolean;
+}
+
+/** Lets `prepare` set up a worker for a job, and moves the job on with it. */
+export type Visit = (job: KeptJob, prepare: (worker: JobWorker) => void) => Promise<JobWorker>;
+
+const AT_ONCE = 16;
+/** No POST begins this near the end of a sync, since one that is cut off leaves its request in doubt. */
+const LAST_POST_MS = 2000;
+
+/** Sends queued jobs, oldest first. Under a rate limit it goes on for as long as the call has time. */
+export class Queue {
+  readonly #lanes = new Map<string, Lane>();
+  readonly #lastPostAt: number;
+
+  constructor(
+    readonly call: AccountCall,
+    readonly visit: Visit,
+  ) {
+    this.#lastPostAt = call.endsAt - Math.min(LAST_POST_MS, (call.endsAt - call.clock.now()) / 10);
+  }
+
+  /** Jobs must be added oldest first. */
+  add(job: KeptJob): Promise<void> {
+    const model = job.steps.find((step) => "queued_at" in step)?.model ?? "";
+    const lane = this.#lanes.get(model) ?? {
+      limit: pLimit(AT_ONCE),
+      waiting: new Set(),
+      hasMoved: false,
+    };
+    this.#lanes.set(model, lane);
+    return lane.limit(() => this.#send(job, model, lane));
+  }
+
+  async #send(given: KeptJob, model: string, lane: Lane): Promise<void> {
+    let [job, wasRefused] = [given, false];
+    while (await this.#waitForTurn(job, model, lane)) {
+      const worker = await this.visit(job, (one) => {
+        one.inQueue = "waiting";
+        // The backoff has paced it, so the job's own pause need not.
+        one.mayPoll = wasRefused || job.last_error_code === "rate_limit_exceeded";
+      });
+      job = worker.job;
+      lane.hasMoved ||= worker.sent.size > 0 && worker.fresh.size > 0;
+      if (!worker.error || !isRateLimit(worker.error)) return;
+      wasRefused = true;
+      // A call with no time limit would otherwise wait for as long as the limit lasts.
+      if (!Number.isFinite(this.#lastPostAt)) break;
+    }
+    const now = jobTime(this.call);
+    if ((wasRefused && !lane.hasMoved) || job.steps.some((step) => isOverdue({ now }, step)))
+      await this.visit(job, (worker) => {
+        worker.inQueue = "given up";
+      });
+  }
+
+  /** False if its turn does not come in time. */
+  async #waitForTurn({ position }: KeptJob, model: string, { waiting }: Lane): Promise<boolean> {
+    const { call } = this;
+    if (call.signal.aborted || call.clock.now() > this.#lastPostAt) return false;
+    const giveUpAt = Number.isFinite(this.#lastPostAt)
+      ? this.#lastPostAt
+      : call.clock.now() + PATIENCE_MS;
+    const backoff = backoffOf(call, (await currentKey(call).catch(() => "")) ?? "", model);
+    waiting.add(position);
+    const isNext = (): boolean => [...waiting].every((other) => other >= position);
+    return backoff
+      .turn(call, giveUpAt, isNext)
+      .then(
+        () => true,
+        () => false,
+      )
+      .finally(() => waiting.delete(position));
+  }
+}

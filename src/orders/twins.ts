@@ -1,0 +1,166 @@
+import * as z from "zod/mini";
+import type { AccountCall } from "../client/context.js";
+import { sortedJson } from "../core/json.js";
+import { Entry, entryKey, owns } from "../journal/journal.js";
+import { historySince } from "../tasks/service/history.js";
+import type { Task } from "../tasks/service/task.js";
+import { hasEnded } from "../tasks/service/task.js";
+import { raiseAlert } from "./alerts.js";
+import type { Attempt, KeptOrder, OrderRecord } from "./record.js";
+import { inDoubtTag, ordersOfAnyone, ordersWithTasks, orderTable, tasksOf } from "./record.js";
+
+// A node that ignores idempotency keys makes a second task for a resend: a twin. The history tells only
+// a task's model and time, so a task from there is never taken for an order's own.
+
+/** How far a task's time may lie from that of the attempt that made it. */
+export const SLACK_MS = 60_000;
+
+/** Version 1 of the entry that gives a task from the history to one order. */
+const ownerSchema = z.object({ version: z.literal(1), order: z.string() });
+
+export interface Candidates {
+  /** The tasks that no order has, and that have the order's model and the time of one of its attempts. */
+  candidates: Task[];
+  /** The orders in doubt that could have made any of them. */
+  inDoubt: OrderRecord[];
+}
+
+/** All of the history in which these orders can have made tasks. */
+export async function historyOfAttempts(call: AccountCall, orders: OrderRecord[]): Promise<Task[]> {
+  const attempts = orders.flatMap((order) => order.attempts);
+  const tasks: Task[] = [];
+  // The first answer tells the service's time, for the attempts that were made without knowing it.
+  for await (const { rows } of historySince(call, Number.NEGATIVE_INFINITY)) {
+    tasks.push(...rows);
+    const since = Math.min(...attempts.map((attempt) => spanOf(call, attempt)[0])) - SLACK_MS;
+    if ((rows.at(-1)?.created_at ?? Number.NaN) * 1000 < since) break;
+  }
+  return tasks;
+}
+
+/** The history is read first and the orders last, so a task is never missed by both of the queries. */
+export async function findCandidates(
+  call: AccountCall,
+  order: OrderRecord,
+  history?: Task[],
+): Promise<Candidates> {
+  const fitting = (history ?? (await historyOfAttempts(call, [order]))).filter((task) =>
+    couldHaveMade(call, order, task),
+  );
+  if (fitting.length === 0) return { candidates: [], inDoubt: [] };
+  const doubted = await ordersOfAnyone(call, [inDoubtTag(call)]);
+  const explained = new Set(
+    (
+      await ordersWithTasks(
+        call,
+        fitting.map(({ id }) => id),
+      )
+    ).flatMap(tasksOf),
+  );
+  const candidates = fitting.filter(({ id }) => !explained.has(id));
+  const inDoubt = doubted.filter(
+    (other) =>
+      (owns(call.account, other) || other.key_hash === order.key_hash) &&
+      candidates.some((task) => couldHaveMade(call, other, task)),
+  );
+  return { candidates, inDoubt };
+}
+
+/** Gives each lost attempt of an accepted order the nearest candidate as its twin, and follows what that costs. */
+export async function recordTwins(
+  call: AccountCall,
+  order: KeptOrder,
+  history: Task[],
+): Promise<KeptOrder> {
+  const { candidates, inDoubt } = await findCandidates(call, order, history);
+  const free = candidates.filter(
+    (task) => !inDoubt.some((other) => !other.retired && couldHaveMade(call, other, task)),
+  );
+  const isContested = free.length < candidates.length;
+  const twins = new Map<number, Attempt["twin"]>();
+  for (const attempt of order.attempts) {
+    const task = attempt.twin
+      ? history.find(({ id }) => id === attempt.twin?.task_id)
+      : !isContested && (await takeNearest(call, order, attempt, free));
+    if (task)
+      twins.set(attempt.number, {
+        task_id: task.id,
+        uc: costOfTwin(order, task),
+        has_ended: hasEnded(task),
+      });
+  }
+  const [twin] = twins.values();
+  const { job_id, client_request_id } = order;
+  const message = `A resend of order ${client_request_id} may have made task ${twin?.task_id} as well. It counts on the order's budgets.`;
+  const isTold =
+    !twin ||
+    (await raiseAlert(call, { code: "possible_twin", message, job_id, client_request_id }));
+  const { record } = await orderTable(call).update(order, (old) => {
+    const attempts = old.attempts.map((one) => {
+      const twin = twins.get(one.number) ?? one.twin;
+      return one.twin && one.twin.task_id !== twin?.task_id ? one : { ...one, twin };
+    });
+    const isRunning = [...twins.values()].some((twin) => !twin?.has_ended);
+    const isOver =
+      call.clock.now() >= (old.twins_until ?? 0) && !isContested && !isRunning && isTold;
+    const changed = { ...old, attempts, twins_until: isOver ? undefined : old.twins_until };
+    return sortedJson(changed) === sortedJson(old) ? undefined : changed;
+  });
+  return record;
+}
+
+/** Lets one order alone have a task from the history. False if another has it. */
+export async function takeTask(
+  call: AccountCall,
+  { key: order }: KeptOrder,
+  taskId: string,
+): Promise<boolean> {
+  const entry = new Entry(call, entryKey(call, "", taskId, "owner"), ownerSchema);
+  return (await entry.writeOnce({ version: 1, order })).order === order;
+}
+
+/** When an attempt began and ended, by the service's clock. */
+export function spanOf(
+  { serviceTime }: AccountCall,
+  { started_at, ended_at = started_at, skew_ms }: Attempt,
+): [number, number] {
+  const skew = skew_ms ?? serviceTime.aheadMs ?? 0;
+  return [started_at + skew, ended_at + skew];
+}
+
+/** The service may name a model in another case, and without its "-beta". */
+export function plainModel(name: string): string {
+  return name.toLowerCase().replace(/-beta$/, "");
+}
+
+async function takeNearest(
+  call: AccountCall,
+  order: KeptOrder,
+  attempt: Attempt,
+  free: Task[],
+): Promise<Task | undefined> {
+  const distanceOf = (task: Task): number => distanceMs(call, attempt, task);
+  for (const task of free.toSorted((a, b) => distanceOf(a) - distanceOf(b))) {
+    if (distanceOf(task) > SLACK_MS) return undefined;
+    free.splice(free.indexOf(task), 1);
+    if (await takeTask(call, order, task.id)) return task;
+  }
+  return undefined;
+}
+
+function costOfTwin({ hold_uc }: OrderRecord, { status, cost }: Task): number {
+  return status === "failed" ? 0 : Math.ceil(Number(cost?.uc ?? hold_uc));
+}
+
+/** What the history does not say of a task is taken to fit. */
+function couldHaveMade(call: AccountCall, { model, attempts }: OrderRecord, task: Task): boolean {
+  const isSameModel = !model || !task.model || plainModel(model) === plainModel(task.model);
+  return isSameModel && attempts.some((attempt) => distanceMs(call, attempt, task) <= SLACK_MS);
+}
+
+function distanceMs(call: AccountCall, attempt: Attempt, { created_at }: Task): number {
+  const [start, end] = spanOf(call, attempt);
+  return created_at === null
+    ? 0
+    : Math.max(0, start - (created_at + 1) * 1000, created_at * 1000 - end);
+}
