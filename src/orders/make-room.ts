@@ -86,7 +86,7 @@ async function settleBudget(
     // A settling that took many requests stays good for a while, so that refusals do not flood the service.
     const requests = Math.floor(sync.checked.size / IDS_PER_REQUEST);
     Object.assign(settling, {
-      until: clock.now() + requests * SETTLING.freshMsPerRequest,
+      until: sync.isCutShort ? 0 : clock.now() + requests * SETTLING.freshMsPerRequest,
       hasEnded: true,
     });
   } catch (error) {

@@ -45,6 +45,8 @@ export class Sync {
   /** The tasks that it has read. */
   readonly seen = new Map<string, Task>();
   readonly jobs: JobVisitor | undefined;
+  /** Its time for reading tasks ran out. */
+  isCutShort = false;
   readonly #slowWork = pLimit(AT_ONCE);
   #rateLimit: EvoLinkError | undefined;
 
@@ -90,9 +92,11 @@ export class Sync {
       return id && needsRead ? { id, since } : [];
     });
     // A service that stalls gets half of the time, so that stores and hooks have the rest.
-    const readings = await withDeadline(call, (call.endsAt - call.clock.now()) / 2, (deadline) =>
+    const readingMs = (call.endsAt - call.clock.now()) / (call.store || jobs ? 2 : 1);
+    const readings = await withDeadline(call, readingMs, (deadline) =>
       pollTasks({ ...call, ...deadline }, wanted, mostMisses),
     ).catch((error) => void this.warnings.push(`Not all tasks were read. ${messageOf(error)}`));
+    this.isCutShort ||= !readings;
     const failure = [...(readings?.values() ?? [])].find(({ error }) => error)?.error;
     if (failure) await alertIfOwners(call, failure);
     const settled = await this.#each(current, (order) =>

@@ -81,7 +81,7 @@ export async function serveFile(visit: Visit, request: Request, name: string): P
   await noteShown(visit, found.job);
   const { url, stored_key } = found.result;
   const range = request.headers.get("range") ?? undefined;
-  const file =
+  const file: Response =
     (stored_key ? await readStored(call, stored_key, range) : undefined) ??
     (await download(call, url, undefined, range).catch((error) =>
       Promise.reject(isDeadLink(error) ? notFound : error),

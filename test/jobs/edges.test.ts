@@ -33,7 +33,7 @@ describe("a cancel", () => {
     expect([...endings].sort()).toEqual(["cancelled 0", "completed 1"]);
   });
 
-  test("of a job in doubt changes nothing, even if its request is later abandoned", async () => {
+  test("of a job in doubt changes nothing, until it needs review", async () => {
     const { jobs, sandbox, evolink, syncEvery } = jobsSetup();
     sandbox.inject("submit", "drop_before");
     await jobs.start(JOB);
@@ -44,21 +44,22 @@ describe("a cancel", () => {
       charge: "possible",
       retry: "reconcile",
     });
-    await jobs.cancel(JOB.id);
+    expect((await jobs.cancel(JOB.id)).state).toBe("cancelled");
     await evolink.tasks.resolve(error.client_request_id, { abandon: true });
-    expect((await syncEvery(60_000, 2)).state).toBe("completed");
+    expect((await syncEvery(60_000, 2)).state).toBe("cancelled");
+    expect(sandbox.ledger).toEqual([]);
   });
 });
 
 test("a person who retires a job's id fails the job", async () => {
-  const { jobs, sandbox, evolink, syncEvery, ended } = jobsSetup();
+  const { jobs, sandbox, evolink, syncEvery, ended, alerts } = jobsSetup();
   sandbox.inject("submit", "stored_server_error");
   await jobs.start(ROUTED);
   const { state, error } = await syncEvery(60_000, 2);
-  expect([state, (await jobs.sync()).warnings]).toEqual([
-    "needs_review",
-    [expect.stringMatching(/^Job order-42 needs review\. The request may/)],
-  ]);
+  expect({ state, alerts }).toMatchObject({
+    state: "needs_review",
+    alerts: [{ code: "needs_review", client_request_id: error.client_request_id }],
+  });
   for (const resolution of [{ abandon: true }, { retire: true }])
     await evolink.tasks.resolve(error.client_request_id, resolution);
   await syncEvery(60_000);
@@ -229,13 +230,16 @@ describe("hooks", () => {
     await jobs.start(JOB);
     expect((await syncEvery(HOUR)).error).toMatchObject({
       code: "job_expired",
-      message: "The job was queued for an hour. The last error was callback_failed.",
+      message: "The job was queued for over an hour. The last error was callback_failed.",
     });
   });
 });
 
 test("sync gives up on a store after a week, and prune then takes the job for good", async () => {
-  const { jobs, evolink, syncEvery, clock } = jobsSetup({}, { store: down });
+  const { jobs, evolink, syncEvery, clock } = jobsSetup(
+    { quirks: { resultHours: 1000 } },
+    { store: down },
+  );
   await jobs.start(JOB);
   await syncEvery(DAY, 2);
   expect((await jobs.sync()).checked).toBe(1);

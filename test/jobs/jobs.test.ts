@@ -4,7 +4,7 @@ import { createJobs, JobRefusal } from "evolink-sdk/jobs";
 import { createProbe } from "evolink-sdk/media";
 import { describe, expect, test } from "vitest";
 import { A, B, JOB, jobsSetup, ROUTED } from "../support/jobs.js";
-import { bucket, down, never, wrapJournal } from "../support/journals.js";
+import { bucket, down, never } from "../support/journals.js";
 import { mp4 } from "../support/media.js";
 import { fits } from "../support/order-contract.js";
 import { failure, HOUR, IMAGE, png, setup } from "../support/setup.js";
@@ -31,6 +31,7 @@ describe("starting", () => {
       estimate: expect.objectContaining({ uc: "2600" }),
       cost: null,
       error: null,
+    steps: null,
       created_at: expect.any(Number),
       ended_at: null,
     });
@@ -119,7 +120,7 @@ describe("a queued job", () => {
     const { sandbox, jobs, syncEvery, sent } = jobsSetup();
     sandbox.inject("submit", "rate_limit", "rate_limit");
     expect((await jobs.start(ROUTED)).state).toBe("queued");
-    await jobs.sync();
+    await jobs.get(JOB.id);
     expect(sent("submit")).toHaveLength(1);
     expect(await syncEvery(MINUTE, 3)).toMatchObject({ state: "completed", model: A });
   });
@@ -186,7 +187,7 @@ describe("fallback", () => {
     ["a failure for content", { outcome: () => "content_failure" }, "failed", A],
     ["a cancelled task", { outcome: () => "cancelled" }, "failed", A],
     ["an empty account", { balanceCredits: 0 }, "failed", A],
-    ["no output", { outcome: () => "no_output" }, "completed", A],
+    ["no output", { outcome: () => "no_output" }, "failed", A],
     [
       "a task that is no longer shown",
       { taskSeconds: 1e6, quirks: { taskRetentionHours: 1 } },
@@ -226,7 +227,7 @@ describe("a request in doubt", () => {
   });
 
   test("makes one twin at most from any number of workers, and goes on after tasks.resolve", async () => {
-    const { sandbox, jobs, worker, syncEvery, evolink } = jobsSetup({
+    const { sandbox, jobs, worker, syncEvery, evolink, alerts } = jobsSetup({
       ...lost,
       quirks: { ignoresKeys: true },
     });
@@ -244,9 +245,7 @@ describe("a request in doubt", () => {
       retry: "reconcile",
       candidates: sandbox.ledger.map(({ task_id }) => task_id).reverse(),
     });
-    expect((await jobs.sync()).warnings).toContainEqual(
-      expect.stringContaining("order-42 needs review"),
-    );
+    expect(alerts).toMatchObject([{ code: "needs_review", job_id: JOB.id }]);
     await evolink.tasks.resolve(error.client_request_id, { task_id: sandbox.ledger[0].task_id });
     expect(await syncEvery(MINUTE)).toMatchObject({ state: "completed", error: null });
     expect((await evolink.orders.list()).orders).toMatchObject([

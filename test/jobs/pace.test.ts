@@ -145,7 +145,7 @@ describe("sending", () => {
     const { jobs, sandbox, evolink, syncEvery } = jobsSetup(SLOW);
     sandbox.inject("submit", "drop_after");
     await jobs.start(JOB);
-    const { error } = await syncEvery(24 * HOUR);
+    const { error } = await syncEvery(23 * HOUR);
     await evolink.tasks.resolve(error.client_request_id, { task_id: sandbox.ledger[0].task_id });
     expect(await jobs.get(JOB.id)).toMatchObject({ state: "running", error: null });
   });

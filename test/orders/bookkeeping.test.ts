@@ -2,7 +2,7 @@
 import { memoryJournal } from "evolink-sdk";
 import { expect, test } from "vitest";
 import { fits, order } from "../support/order-contract.js";
-import { batchOf, failure, HOUR, prompts, virtualSetup } from "../support/setup.js";
+import { batchOf, failure, prompts, virtualSetup } from "../support/setup.js";
 
 const setup = (settings, journal = memoryJournal()) =>
   virtualSetup(settings, { journal, maxRetries: 0 });

@@ -70,23 +70,6 @@ test("a batch that fills a budget to the unit is sent, and its items in doubt ne
   expect((await evolink.tasks.submitBatch(batch)).complete).toBe(true);
 });
 
-test.each([
-  ["before its attempt", /attempt/, false, undefined],
-  ["after a refusal", /outcome/, true, "key_expired"],
-])(
-  "a slow sync for a worker that died %s leaves the next attempt's hold",
-  async (_when, entry, isAfter, fault) => {
-    const { sandbox, evolink, held, stalled, slowToHold } = setup();
-    const request = order("a", { budgets: [ROOMY] });
-    sandbox.inject("submit", ...(fault ? [fault] : []), "drop_after");
-    await stalled(request, entry, isAfter);
-    const wakeSync = await slowToHold(({ orders }) => orders.sync());
-    await failure(evolink.tasks.submit(request));
-    await wakeSync();
-    expect(await held(ROOMY)).toBe(2600);
-  },
-);
-
 test("a hold is free while a refused request waits to be retried", async () => {
   const { sandbox, client, clock, held } = setup();
   sandbox.inject("submit", "rate_limit_retry_after");

@@ -1,5 +1,3 @@
-// Who stores a task's results, and when.
-import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
 import { bucket, down, never, wrapJournal } from "../support/journals.js";
 import { gate, order } from "../support/order-contract.js";
@@ -58,7 +56,7 @@ test("stored URLs that cannot be recorded are given with a warning", async () =>
   const task = await setup({}, { journal, store }).evolink.tasks.run(order("a"));
   expect([storedUrls(task), task.warnings]).toEqual([
     [expect.any(String)],
-    [expect.stringMatching(/^Its stored URLs were not recorded.*down/)],
+    [expect.stringMatching(/^Where it is stored was not recorded.*down/)],
   ]);
 });
 
@@ -117,7 +115,12 @@ describe("sync", () => {
   });
 
   test.each([
-    ["cannot be read", (sandbox) => sandbox.inject("task", "server_error_before") ?? sandbox.fetch],
+    [
+      "cannot be read",
+      (sandbox) =>
+        (...args) =>
+          sandbox.inject("task", "server_error_before") ?? sandbox.fetch(...args),
+    ],
     [
       "is shown as running again",
       (sandbox) => (request, init) =>
@@ -168,7 +171,7 @@ describe("sync", () => {
       const read = new Set();
       for (let run = 0; run < 3; run++) {
         const stop = new AbortController();
-        const fetch = (request, init) => {
+        const fetch = (_request, init) => {
           for (const id of JSON.parse(init.body).task_ids) read.add(id);
           setImmediate(() => stop.abort());
           return never();

@@ -152,13 +152,13 @@ test("what the model refuses is told by field, in words that give nothing away",
     { field: "clips", message: expect.stringMatching(/^Is 12\.5 s\b.*10/) },
   ]);
   expect(await problemsOf({ mask: wav(1) })).toEqual([
-    { field: "mask", message: "Must be image, not audio." },
+    { field: "mask", message: "Must be a PNG or JPEG picture." },
   ]);
   expect(await problemsOf({ mask: await mp4(1) })).toEqual([
-    { field: "mask", message: "Must be image, not video." },
+    { field: "mask", message: "Must be a PNG or JPEG picture." },
   ]);
   expect(await problemsOf({ sounds: [wav(1), new Blob([png()])] })).toEqual([
-    { field: "sounds", message: "Must be audio, not image." },
+    { field: "sounds", message: expect.stringMatching(/^Must be an? .*sound/) },
   ]);
   expect(await problemsOf({ sounds: [wav(1), await mp4(2)] })).toEqual([
     { field: "sounds", message: "Takes audio, but the file is video/mp4." },
@@ -174,7 +174,7 @@ test("a missing field is no problem for a price, and is one for a start", async 
   ]);
   for (const value of [{ a: 1 }, ["a", {}]])
     expect((await failure(api.start("all", { prompt: "ab", size: value }))).problems).toEqual([
-      { field: "size", message: "Must be a plain value." },
+      { field: "size", message: "Must be one of s, m." },
     ]);
 });
 

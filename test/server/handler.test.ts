@@ -83,6 +83,7 @@ describe("buying", () => {
       input: CUP,
       price: 9,
       progress: 100,
+    steps: null,
       error: null,
       created_at: expect.any(Number),
     });
@@ -183,7 +184,7 @@ describe("buying", () => {
     ],
     [{}, { budgets: () => [fits(0)] }, {}, "limit_reached"],
     [{ outcome: () => "content_failure" }, {}, {}, "content_policy_violation"],
-    [{ balanceCredits: 0 }, {}, {}, "task_failed"],
+    [{ outcome: () => "cancelled" }, {}, {}, "task_failed"],
   ])(
     "a failed job has a code of its own, and none of the service's words",
     async (settings, options, hooks, code) => {

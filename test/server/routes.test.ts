@@ -2,10 +2,9 @@
 import { hash } from "node:crypto";
 import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
-import { JOB, ROUTED } from "../support/jobs.js";
 import { down, wrapJournal } from "../support/journals.js";
 import { mp4 } from "../support/media.js";
-import { failure, HOUR, png, STILL, withMembers } from "../support/setup.js";
+import { failure, HOUR, png, withMembers } from "../support/setup.js";
 import { shopSetup } from "../support/shop.js";
 
 const HEADERS = { "x-user": "ann", "x-evolink-client": "1", "content-type": "application/json" };
@@ -41,7 +40,12 @@ const badBody = (message) =>
 const NOT_JSON = badBody("Must be a JSON object, sent as application/json.");
 
 test.each([
-  ["/other/form?offer=clip", undefined, {}, refusal(404, "not_found", "There is no such route.")],
+  [
+    "/other/form?offer=clip",
+    undefined,
+    {},
+    refusal(404, "not_found", expect.stringContaining('basePath is "/api/media"')),
+  ],
   ["/api/media/start", undefined, {}, refusal(404, "not_found", "There is no such route.")],
   ["/api/media/job?id=none", undefined, {}, refusal(404, "not_found", "There is no such job.")],
   [
@@ -186,6 +190,7 @@ test("a job has exactly the public members, and jobs come twenty to a page", asy
     input: CUP.input,
     price: expect.any(Number),
     progress: 100,
+    steps: null,
     error: null,
     results: [
       {
@@ -300,7 +305,11 @@ describe("files", () => {
       for (const other of ["result:1:first", "result:0:second", `x${file_id}`])
         expect(await problemsWith(api, other)).toEqual(NO_FILE);
       sandbox.advance(2 * HOUR);
-      expect(await problemsWith(api, file_id)).toEqual(later);
+      sandbox.advance(2 * HOUR);
+      expect(
+        (await api.start("clip", { prompt: "b", image_start: file_id }).catch((error) => error))
+          .problems ?? [],
+      ).toEqual(later);
     },
   );
 
@@ -332,7 +341,7 @@ describe("files", () => {
       price: 12 * 90_000,
       problems: [],
     });
-    expect((await problemsWith(api, file_id))[0].message).toBe("Must be image, not video.");
+    expect((await problemsWith(api, file_id))[0].message).toBe("Must be a JPEG or PNG picture.");
   });
 });
 

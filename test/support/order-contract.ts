@@ -245,7 +245,10 @@ export function testOrderJournal(openJournal) {
       await evolink.orders.prune({ before: "1d" }),
       await evolink.orders.prune({ before: "1d" }),
     ]).toEqual([{ pruned: 3 }, { pruned: 0 }]);
-    expect(await evolink.orders.get("a")).toMatchObject({ results: [], cost });
+    expect(await evolink.orders.get("a")).toMatchObject({
+      results: [{ stored_url: results[0].stored_url }],
+      cost,
+    });
     expect([(await evolink.tasks.submit(order("a"))).task_id, sandbox.ledger.length]).toEqual([
       tasks[0].id,
       4,
