@@ -31,7 +31,7 @@ describe("starting", () => {
       estimate: expect.objectContaining({ uc: "2600" }),
       cost: null,
       error: null,
-    steps: null,
+      steps: null,
       created_at: expect.any(Number),
       ended_at: null,
     });

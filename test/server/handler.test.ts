@@ -83,7 +83,7 @@ describe("buying", () => {
       input: CUP,
       price: 9,
       progress: 100,
-    steps: null,
+      steps: null,
       error: null,
       created_at: expect.any(Number),
     });

@@ -1,35 +1,12 @@
 import { cpSync, readFileSync } from "node:fs";
 import { fileJournal } from "evolink-sdk/node";
 import { sqlJournal } from "evolink-sdk/sql";
-import initSqlJs from "sql.js";
 import { describe, expect, test } from "vitest";
 import { fits, order, orderSetup, testOrderJournal } from "../support/order-contract.js";
 import { failure, IMAGE, prompts, temporaryFolder } from "../support/setup.js";
+import { connect, migrated } from "../support/sqlite.js";
 
-const { Database } = await initSqlJs();
 const STORED = new URL("../fixtures/stored/", import.meta.url);
-
-function connect(options) {
-  const database = new Database();
-  const statements = [];
-  const query = (sql, params) => {
-    statements.push(sql);
-    const [{ columns, values } = { values: [] }] = database.exec(sql, params);
-    return values.map((row) => Object.fromEntries(columns.map((name, at) => [name, row[at]])));
-  };
-  return {
-    database,
-    statements,
-    query,
-    journal: sqlJournal({ dialect: "sqlite", query, ...options }),
-  };
-}
-
-async function migrated(options) {
-  const connection = connect(options);
-  await Promise.all([connection.journal.migrate(), connection.journal.migrate()]);
-  return connection;
-}
 
 describe("on SQLite", () => testOrderJournal(async () => (await migrated()).journal));
 
