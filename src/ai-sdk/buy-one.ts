@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import type { EvoLink } from "../client/client.js";
-import { invalid } from "../core/errors.js";
+import { InvalidInputError, invalid, type Problem } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { defined } from "../core/json.js";
 import { inputSchema } from "../pricing/engine/checked-request.js";
@@ -39,7 +39,10 @@ export const optionsSchema = z.strictObject({
   input: z.optional(inputSchema),
 });
 
-type Settings = z.output<typeof optionsSchema> & { callback_url?: string };
+type Settings = z.output<typeof optionsSchema> & {
+  client_request_id: string;
+  callback_url?: string;
+};
 
 /** Buys one of a call's results. */
 export async function buyOne(
@@ -50,10 +53,11 @@ export async function buyOne(
   options: RunOptions,
   mode: "run" | "submit",
 ): Promise<Bought> {
-  const client_request_id = settings.client_request_id as string;
+  const { client_request_id } = settings;
   if (!isRouted(models)) {
-    const { base, input, warnings } = inputFor(client, models, asked);
+    const { base, input, warnings, faults } = inputFor(client, models, asked);
     if (typeof base === "string") throw invalid("prompt", `${models} cannot take it. ${base}`);
+    refuse(faults);
     const request = {
       ...settings,
       model: models,
@@ -103,10 +107,10 @@ function toJob(
 ): { job: object; warningsOf: (model: string) => AiWarning[] } {
   const { type, content, options } = asked;
   if (typeof models !== "string") {
-    const choices = models.map((model) => ({
-      model,
-      input: { ...inputFor(client, model, asked).input, ...own },
-    }));
+    const all = models.map((model) => ({ model, ...inputFor(client, model, asked) }));
+    const able = all.filter(({ faults }) => faults.length === 0);
+    if (able.length === 0) refuse(all.flatMap(({ faults }) => faults));
+    const choices = able.map(({ model, input }) => ({ model, input: { ...input, ...own } }));
     return {
       job: { type, input: content, models: choices },
       warningsOf: (model) => inputFor(client, model, asked).warnings,
@@ -117,12 +121,16 @@ function toJob(
       "providerOptions.evolink.input",
       'Belongs to one model, so it cannot go with "auto".',
     );
-  const neutral = options.flatMap(({ field, value }) => (field ? [[field, value]] : []));
-  const { warnings } = applyOptions(
+  const neutral = options.flatMap(({ field, value, isImplied }) =>
+    field && !(isImplied && value === "16:9") ? [[field, value]] : [],
+  );
+  const { warnings, faults } = applyOptions(
     undefined,
+    "auto",
     {},
     options.filter(({ field }) => !field),
   );
+  refuse(faults);
   return {
     job: { type, input: { ...content, ...Object.fromEntries(neutral) } },
     warningsOf: () => warnings,
@@ -145,7 +153,15 @@ function inputFor(
   const plain = hasFiles && "reason" in translation ? translation.reason : content;
   const base = "input" in translation ? translation.input : plain;
   const json = typeof base === "string" ? {} : JSON.parse(JSON.stringify(base));
-  return { base, ...applyOptions(reference, json, options) };
+  return { base, ...applyOptions(reference, model, json, options) };
+}
+
+function refuse(faults: Problem[]): void {
+  if (faults.length > 0)
+    throw new InvalidInputError(faults, {
+      next_step:
+        "Leave the option out, or choose a model that takes it. A model's own parameters go in providerOptions.evolink.input.",
+    });
 }
 
 function toWarning(message: string): AiWarning {

@@ -10,6 +10,7 @@ import { TaskFailedError } from "../tasks/task-errors.js";
 import type { Bought, ModelNames } from "./buy-one.js";
 import { buyOne, isRouted, optionsSchema } from "./buy-one.js";
 import type { AiRequest } from "./options.js";
+import { refuseSplit } from "./split-calls.js";
 import type { AiCall, AiWarning } from "./types.js";
 
 /** The tasks of one call that will give a result, and what to know of the others. */
@@ -32,7 +33,7 @@ export async function buyAll(
   client: EvoLink,
   models: ModelNames,
   asked: AiRequest,
-  call: AiCall & { webhookUrl?: string },
+  call: AiCall & { webhookUrl?: string; seed?: number },
   mode: "run" | "submit",
 ): Promise<Purchases> {
   const given = parseArguments(
@@ -43,6 +44,13 @@ export async function buyAll(
   const n = parseArguments(integer(1, MOST_RESULTS), asked.n, "n");
   const header = new Headers(defined(call.headers ?? {}) as HeadersInit).get("idempotency-key");
   const id = given.client_request_id ?? header ?? newRequestId();
+  // Each part of a split call makes its own webhook first, which takes a moment.
+  if (given.max_cost_usd || !isGenerated(id) || call.seed !== undefined)
+    await refuseSplit(
+      client.clock,
+      [models, ...marksOf(call, id, mode)],
+      call.webhookUrl ? 500 : 0,
+    );
   const excess = idAt(id, n - 1).length - LONGEST_ID[isRouted(models) ? "routed" : "plain"];
   if (excess > 0)
     throw invalid(
@@ -90,7 +98,7 @@ export async function buyAll(
   const errors = outcomes.flatMap((outcome) =>
     outcome.status === "rejected" ? toEvoLinkError(outcome.reason) : [],
   );
-  return conclude({ id, bought, warnings: asked.warnings ?? [] }, errors, n);
+  return conclude({ id, bought, warnings: [] }, errors, n);
 }
 
 /** Gives what was bought, with a warning, if the rest is certain not to come. Otherwise it throws for the whole call. */
@@ -120,6 +128,13 @@ export function conclude(purchases: Purchases, errors: EvoLinkError[], n: number
 /** Whether this SDK or the AI SDK made the id, so that the same call would have another. */
 export function isGenerated(id: string): boolean {
   return isGeneratedId(id) || id.startsWith("aisdk_vid_");
+}
+
+/** The parts of one call share their headers. Where each is started by itself, they share all but those. */
+function marksOf(call: AiCall, id: string, mode: "run" | "submit"): unknown[] {
+  if (mode === "run") return [call.headers ?? call];
+  const { n: _n, webhookUrl: _url, headers: _headers, providerOptions, ...shared } = Object(call);
+  return [isGenerated(id) || id, providerOptions?.evolink, ...Object.values(shared)];
 }
 
 function isFailedTask(error: unknown): boolean {

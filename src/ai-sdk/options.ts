@@ -2,6 +2,7 @@ import { toUint8Array } from "js-base64";
 import { isGiven } from "../catalog/input-rules.js";
 import type { MediaType, ModelReference, NeutralField } from "../catalog/reference.js";
 import { validateInput } from "../catalog/validate.js";
+import type { Problem } from "../core/errors.js";
 import type { JsonObject } from "../core/json.js";
 import { typeOfName } from "../files/media-file.js";
 import { parseUrl } from "../http/urls.js";
@@ -15,19 +16,20 @@ export interface AiOption {
   field?: NeutralField;
   /** Where there is no neutral field, the names that models have for it. */
   parameters?: string[];
+  /** It follows from another option, as a shape does from a resolution. */
+  isImplied?: boolean;
 }
 
 /** A call of the AI SDK in this SDK's words. */
 export interface AiRequest {
   type: MediaType;
   n: number;
-  /** The prompt and the files, as neutral fields. A model that cannot take them is an error. */
+  /** The prompt and the files, as neutral fields. */
   content: JsonObject;
-  /** A model that cannot take one of these goes without it, with a warning. */
   options: AiOption[];
-  /** What is lost of the call whichever model takes it. */
-  warnings?: AiWarning[];
 }
+
+const SHAPES = ["16:9", "9:16", "1:1", "4:3", "3:4", "3:2", "2:3", "4:5", "5:4", "21:9", "9:21"];
 
 export function toImageRequest({
   prompt,
@@ -58,13 +60,11 @@ export function toVideoRequest(call: VideoCall): AiRequest {
     call.inputReferences?.filter((file) => kindOf(file) === kind).map(toMedia);
   const [width = 0, height = 0] = call.resolution?.split("x").map(Number) ?? [];
   const lines = Math.min(width, height);
-  const isShapeLost = lines > 0 && !call.aspectRatio && Math.abs(width / height - 16 / 9) > 0.05;
-  const message = `Only the size of ${call.resolution} is sent, and not its shape. Pass aspectRatio for that.`;
+  const isImplied = lines > 0 && !call.aspectRatio;
   const resolution = lines ? ({ 1440: "2k", 2160: "4k" }[lines] ?? `${lines}p`) : call.resolution;
   return {
     type: "video",
     n: call.n,
-    warnings: isShapeLost ? [{ type: "other", message }] : [],
     content: given({
       prompt: call.prompt,
       first_frame: first && toMedia(first),
@@ -74,7 +74,9 @@ export function toVideoRequest(call: VideoCall): AiRequest {
       reference_audio: references("audio"),
     }),
     options: [
-      { feature: "aspectRatio", value: call.aspectRatio, field: "aspect_ratio" },
+      isImplied
+        ? { feature: "resolution", value: shapeOf(width, height), field: "aspect_ratio", isImplied }
+        : { feature: "aspectRatio", value: call.aspectRatio, field: "aspect_ratio" },
       { feature: "resolution", value: resolution, field: "resolution" },
       { feature: "duration", value: call.duration, field: "duration" },
       { feature: "generateAudio", value: call.generateAudio, field: "generate_audio" },
@@ -99,30 +101,50 @@ export function toSpeechRequest(call: SpeechCall): AiRequest {
   };
 }
 
-/** The parameters for the options that a model takes, and a warning for each of the others. */
+/** The parameters for the options that a model takes. Any other is a fault, except a seed, which asks for nothing in particular. */
 export function applyOptions(
   reference: ModelReference | undefined,
+  model: string,
   base: JsonObject,
   options: AiOption[],
-): { input: JsonObject; warnings: AiWarning[] } {
+): { input: JsonObject; warnings: AiWarning[]; faults: Problem[] } {
   const input: JsonObject = {};
-  const warnings: AiWarning[] = [];
-  for (const { feature, value, field, parameters = [] } of options) {
-    if (value === undefined) continue;
+  const [warnings, faults]: [AiWarning[], Problem[]] = [[], []];
+  for (const { feature, value, field, parameters = [], isImplied } of options) {
     const own = Object.entries(reference?.params ?? {}).find(([name]) => parameters.includes(name));
     const [name, schema] = own ?? (reference && field && parameterFor(reference, field)) ?? [];
+    // A video is wide unless its model says otherwise.
+    const isUsual = isImplied && value === "16:9" && !/^(?!16:9)\d+:/.test(`${schema?.default}`);
+    if (value === undefined || isUsual) continue;
+    // No model takes a frame rate. One that any video would have asks for nothing more.
+    const isUsualRate = feature === "fps" && Number(value) >= 24 && Number(value) <= 30;
     if (!reference || !name || !schema || name in input) {
-      warnings.push({ type: "unsupported", feature });
+      if (field === "seed" || isUsualRate) warnings.push({ type: "unsupported", feature });
+      else
+        faults.push({
+          path: feature,
+          message: `${model} cannot be asked for ${isImplied ? `the shape ${value}` : "it"}.`,
+        });
       continue;
     }
     const patch = { [name]: schema.type === "array" ? [value] : spell(schema, value) };
     const problem = validateInput(reference, { ...base, ...input, ...patch }).find(
       ({ path }) => path === name,
     );
-    if (problem) warnings.push({ type: "unsupported", feature, details: problem.message });
+    if (problem)
+      faults.push({ path: feature, message: `For ${model}, as ${name}: ${problem.message}` });
     else Object.assign(input, patch);
   }
-  return { input, warnings };
+  return { input, warnings, faults };
+}
+
+/** Sizes such as 854x480 are only near their ratio. */
+function shapeOf(width: number, height: number): string {
+  const isNear = (shape: string): boolean => {
+    const [across = 0, down = 0] = shape.split(":").map(Number);
+    return Math.abs((width * down) / (height * across) - 1) < 0.03;
+  };
+  return SHAPES.find(isNear) ?? `${width}:${height}`;
 }
 
 function toMedia(file: AiFile): string | Blob {

@@ -124,6 +124,8 @@ export type VideoOperation = {
   call_id?: string;
   /** The AI SDK waits for a webhook, and then asks only once. */
   awaited?: boolean;
+  /** Unix milliseconds. */
+  started_at?: number;
 }[];
 
 /** For `generateVideo`, and in version 7 also for `startVideo`. */

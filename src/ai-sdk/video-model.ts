@@ -6,6 +6,7 @@ import { EvoLinkError, toEvoLinkError } from "../core/errors.js";
 import { defined } from "../core/json.js";
 import { followTask } from "../router/create-router.js";
 import { TaskFailedError } from "../tasks/task-errors.js";
+import { PATIENCE_MS } from "../tasks/watcher.js";
 import type { Purchases } from "./buy.js";
 import { buyAll, conclude } from "./buy.js";
 import type { Bought, ModelNames } from "./buy-one.js";
@@ -21,6 +22,7 @@ const operationSchema = z
       client_request_id: z.string(),
       call_id: z.optional(z.string()),
       awaited: z.optional(z.boolean()),
+      started_at: z.optional(z.number()),
     }),
   )
   .check(z.minLength(1));
@@ -56,7 +58,14 @@ export function videoMethods(
       const awaited = awaitedUrls.has(call.webhookUrl ?? "") || undefined;
       const purchases = await buyAll(client, models, toVideoRequest(call), call, "submit");
       const operation = purchases.bought.map(({ task_id, model, client_request_id }) =>
-        defined({ task_id, model, client_request_id, call_id: purchases.id, awaited }),
+        defined({
+          task_id,
+          model,
+          client_request_id,
+          call_id: purchases.id,
+          awaited,
+          started_at: client.clock.now(),
+        }),
       );
       return { ...toAnswer(purchases), operation };
     },
@@ -90,7 +99,12 @@ async function look(
     const task = await followTask(client, started, { signal }, started.awaited ? "wait" : "get");
     return { ...started, warnings: [], task };
   } catch (thrown) {
-    const isPassing = !(thrown instanceof TaskFailedError) && isTransient(toEvoLinkError(thrown));
+    const error = toEvoLinkError(thrown);
+    // The service may not show a new task at once.
+    const isNew =
+      error.code === "task_not_found" &&
+      client.clock.now() - (started.started_at ?? 0) < PATIENCE_MS.known;
+    const isPassing = isNew || (!(thrown instanceof TaskFailedError) && isTransient(error));
     return isPassing && !started.awaited
       ? { ...started, warnings: [] }
       : afterPurchase(thrown, started);

@@ -100,7 +100,7 @@ const tenantSchema = z.pick(optionsSchema, { apiKey: true, accountId: true, budg
 /** How many ids a client remembers by itself. */
 const REMEMBERED_IDS = 10_000;
 
-/** Lets `withOptions` hand a context to the constructor. */
+/** Lets `derive` hand a context to the constructor. */
 const derived = new WeakMap<EvoLinkOptions, ClientContext>();
 
 /**
@@ -150,6 +150,13 @@ export class EvoLink {
     return this.#context;
   }
 
+  /** @internal This client, with a part of its context changed. */
+  derive(changes: Partial<ClientContext>): EvoLink {
+    const token = {};
+    derived.set(token, { ...this.#context, ...changes });
+    return new EvoLink(token);
+  }
+
   /**
    * This client for one tenant: with another key or `accountId`, and with more budgets. It shares the
    * journal and the caches, so making one for each request costs next to nothing. This client's
@@ -191,9 +198,7 @@ export class EvoLink {
       })),
       ...budgets,
     ];
-    const token = {};
-    derived.set(token, context);
-    return new EvoLink(token);
+    return this.derive(context);
   }
 }
 

@@ -4,6 +4,7 @@ import type { Alert } from "../core/events.js";
 import type { ResultStore, Store } from "../files/store-result.js";
 import type { Call } from "../http/call.js";
 import type { Account, JournalContext } from "../journal/journal.js";
+import type { HistoryFilters, HistoryPage } from "../tasks/service/history.js";
 
 /** Whose calls a client makes. */
 export interface Identity extends Pick<CatalogContext, "apiKey" | "accountId"> {
@@ -18,6 +19,8 @@ export interface ClientBudget extends Budget {
   declaredBy?: Identity;
   /** For a default: how its owner changes it. */
   howToChange?: string;
+  /** Counts apart for each account, even among those that share a scope. */
+  isPerOwner?: boolean;
 }
 
 /** Everything that one client knows. */
@@ -25,6 +28,13 @@ export interface ClientContext extends CatalogContext, JournalContext, Identity 
   budgets: ClientBudget[];
   store: Store | ResultStore | undefined;
   onAlert: (alert: Alert) => unknown;
+  /** What `tasks.list` and `account.usage` read in place of the account's whole history. */
+  history?: (
+    call: ClientCall,
+    filters: HistoryFilters,
+    page: number,
+    size: number,
+  ) => Promise<HistoryPage>;
   /** The accounts that it has looked up, which its tenants share. */
   accounts: Map<string, Account>;
 }

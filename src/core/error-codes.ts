@@ -75,6 +75,7 @@ export type ErrorCode =
   | "result_expired"
   | "task_overdue"
   | "not_approved"
+  | "upload_not_found"
   | "quote_required"
   | (string & {});
 

@@ -1,6 +1,6 @@
 import { invalid } from "./errors.js";
 
-/** A moment: a `Date`, ISO 8601 (UTC unless it has an offset), Unix seconds, or an age such as `30m`, `2h` or `7d`. */
+/** A moment: a `Date`, ISO 8601 (UTC unless it has an offset), Unix seconds, an age such as `30m`, `2h` or `7d`, or `today`, which begins at midnight UTC. */
 export type TimeInput = Date | string | number;
 
 /** A span of creation times in Unix seconds, both ends included. */
@@ -43,6 +43,7 @@ export function toMilliseconds(value: unknown, path: string, now: number): numbe
 }
 
 function fromText(text: string, now: number): number {
+  if (/^today$/i.test(text)) return Math.floor(now / 86_400_000) * 86_400;
   // Capital M may mean months, so it is not read as minutes.
   const [, amount, unit] = /^(\d+(?:\.\d+)?) ?([smhdwHDW])?$/.exec(text) ?? [];
   if (amount)

@@ -1,6 +1,7 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import type { AccountCall } from "../client/context.js";
 import { currentKey } from "../http/connection.js";
+import { readRules } from "../pricing/read-rules.js";
 import { backoffOf, isRateLimit } from "../purchase/backoff.js";
 import type { KeptJob } from "./record.js";
 import { isOverdue, PATIENCE_MS } from "./send.js";
@@ -10,6 +11,8 @@ import { jobTime } from "./worker.js";
 /** The queued jobs of one model. A rate limit on it holds up no other model's. */
 interface Lane {
   limit: LimitFunction;
+  /** The model's price is read first, or later jobs would pass those that are waiting for it. */
+  priced: Promise<unknown>;
   /** The positions of the jobs that wait for a turn. */
   waiting: Set<string>;
   /** The service has accepted one, so the queue is moving. */
@@ -40,6 +43,7 @@ export class Queue {
     const model = job.steps.find((step) => "queued_at" in step)?.model ?? "";
     const lane = this.#lanes.get(model) ?? {
       limit: pLimit(AT_ONCE),
+      priced: readRules({ ...this.call, maxRetries: 0 }, { model }).catch(() => undefined),
       waiting: new Set(),
       hasMoved: false,
     };
@@ -49,6 +53,7 @@ export class Queue {
 
   async #send(given: KeptJob, model: string, lane: Lane): Promise<void> {
     let [job, wasRefused] = [given, false];
+    await lane.priced;
     while (await this.#waitForTurn(job, model, lane)) {
       const worker = await this.visit(job, (one) => {
         one.inQueue = "waiting";

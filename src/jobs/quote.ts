@@ -81,13 +81,16 @@ export async function quoteRequest(
     now: call.clock.now(),
     hasBudgets,
   });
-  if (!estimate?.pricing_quote || (needsTotal && !estimate.total))
-    throw new QuoteError(`Only part of the price of ${prepared.checked.model} is known.`, {
-      code: "quote_usage_required",
-      next_step: "Give the missing usage as pricing_parameters.",
-    });
-  const { measured, ...plain } = request as ParsedRequest & InputRequest;
   const isGuessed = Boolean(prepared.priced?.prices[0]?.guesses.length);
+  if (!estimate?.pricing_quote || (needsTotal && (!estimate.total || isGuessed)))
+    throw new QuoteError(
+      `Only part of the price of ${prepared.checked.model} is known.${isGuessed ? " Its length in seconds is only guessed." : ""}`,
+      {
+        code: "quote_usage_required",
+        next_step: "Give the missing usage as pricing_parameters.",
+      },
+    );
+  const { measured, ...plain } = request as ParsedRequest & InputRequest;
   return {
     request: plain,
     files,

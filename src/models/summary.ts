@@ -157,7 +157,9 @@ function usageNames({ id, type, rule, reference }: Listing): string[] {
       ? ["media_seconds"]
       : [];
   const names = (rule?.parameters ?? []).map(({ name }) => name);
+  // A model with no duration of its own makes what is as long as its input, or chooses.
+  const isLengthOpen = reference !== undefined && !reference.params.duration;
   return names.filter(
-    (name) => isUsage(name, family) || (family.lengthUnknown && name.endsWith("_seconds")),
+    (name) => isUsage(name, family) || (isLengthOpen && name.endsWith("_seconds")),
   );
 }

@@ -38,7 +38,10 @@ export async function scopeBudgets(
   const scoped: ScopedBudget[] = [];
   for (const { declaredBy, ...budget } of budgets) {
     const owner = declaredBy ? (await withAccount({ ...call, ...declaredBy })).account : account;
-    scoped.push({ ...budget, scope: owner.budgetScope });
+    scoped.push({
+      ...budget,
+      scope: (budget.isPerOwner && owner.owners?.[0]) || owner.budgetScope,
+    });
   }
   return scoped;
 }

@@ -5,8 +5,17 @@ import { defined } from "../core/json.js";
 import type { CallOptions } from "../http/call.js";
 import { runCall } from "../http/call.js";
 import { requireOrders } from "../journal/storage.js";
+import { positionAt } from "../journal/table.js";
 import { withAccount } from "./accounts.js";
-import { budgetSchema, readBudget, type ScopedBudget, scopeBudgets } from "./budget.js";
+import {
+  budgetKey,
+  budgetSchema,
+  periodAt,
+  readBudget,
+  type ScopedBudget,
+  scopeBudgets,
+} from "./budget.js";
+import { orderTable } from "./record.js";
 
 /** Limits on spending. They need a journal that keeps orders. */
 export class Budgets {
@@ -28,15 +37,36 @@ export class Budgets {
   status(budget: Budget, options?: CallOptions): Promise<BudgetStatus> {
     return runCall(this.#context, options, async (call) => {
       const given = parseArguments(budgetSchema, budget, "budget");
-      requireOrders(call, "budgets");
       const declared = call.budgets.filter(({ id, per }) => id === given.id && per === given.per);
       // A tenant's budget may have the id of its parent's.
-      const { declaredBy } =
-        declared.findLast(({ limit_usd }) => limit_usd === given.limit_usd) ??
-        declared.at(-1) ??
-        {};
-      const [scoped] = await scopeBudgets(await withAccount(call), [{ ...given, declaredBy }]);
+      const own =
+        declared.findLast(({ limit_usd }) => limit_usd === given.limit_usd) ?? declared.at(-1);
+      if (!own) requireOrders(call, "budgets");
+      const [scoped] = await scopeBudgets(await withAccount(call), [
+        { ...own, time_zone: undefined, ...given },
+      ]);
       return readBudget(call, scoped as ScopedBudget);
+    });
+  }
+
+  /** @internal Counts on the client's budgets all that was bought without them in their present period. */
+  countAll(): Promise<void> {
+    return runCall(this.#context, {}, async (given) => {
+      const call = await withAccount(given);
+      const [orders, now] = [orderTable(call), call.clock.now()];
+      for (const budget of await scopeBudgets(
+        call,
+        call.budgets.filter(({ per }) => per),
+      )) {
+        const [key, period] = [budgetKey(call, budget), periodAt(budget, now)];
+        const from = positionAt(now - (budget.per === "day" ? 2 : 32) * 86_400_000);
+        for await (const order of orders.iterate({ anyOf: [orders.tag("all")], from }, 1000))
+          await orders.update(order, (old) =>
+            old.budgets.includes(key) || periodAt(budget, old.held_at) !== period
+              ? undefined
+              : { ...old, budgets: [...old.budgets, key] },
+          );
+      }
     });
   }
 

@@ -57,7 +57,11 @@ export function approvePrice(
 
   const breach = terms.quote && checkQuote(terms.quote, hashItems(checked, prices), amount, terms);
   if (breach && !terms.skip) throw breach;
-  if (terms.capUsd !== undefined) checkCap(terms.capUsd, amount, checked.model, missing);
+  if (terms.capUsd !== undefined) {
+    const [guess] = prices.flatMap(({ guesses }, index) => (terms.committed[index] ? [] : guesses));
+    if (guess) throw uncheckableCap(describeGuess(guess));
+    checkCap(terms.capUsd, amount, checked.model, missing);
+  }
   if (amount.status === "needs_input" && !terms.skip) {
     throw refusal(
       "quote_usage_required",
@@ -68,6 +72,11 @@ export function approvePrice(
   if (breach) return breach.code;
   if (amount.status === "needs_input") return "needs_input";
   return terms.quote ? null : "none";
+}
+
+/** A guess is no bound. */
+export function describeGuess(name: string): string {
+  return `The price depends on ${name}, which is only guessed. ${usageHelp(name)}`;
 }
 
 export function uncheckableCap(reason: string): QuoteError {

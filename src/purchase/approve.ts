@@ -1,6 +1,6 @@
 import { type EvoLinkError, QuoteError } from "../core/errors.js";
 import type { Approved } from "../orders/record.js";
-import { approvePrice } from "../pricing/approval.js";
+import { approvePrice, describeGuess } from "../pricing/approval.js";
 import type { Estimate } from "../pricing/engine/estimate.js";
 import { usageHelp } from "../pricing/engine/estimate-items.js";
 import type { PreparedPurchase } from "./prepare.js";
@@ -55,6 +55,7 @@ function checkHoldable({ priced, failure }: PreparedPurchase, index: number): vo
   if (failure) throw causedBy(refusal(failure.message), failure);
   if (priced?.estimate.status === "no_price") throw refusal(priced.estimate.reason);
   const price = priced?.prices[index];
+  if (price?.guesses[0]) throw refusal(describeGuess(price.guesses[0]));
   const missing = [...(price?.missing ?? [])];
   if (price?.status === "needs_input" || !missing.every((name) => name.endsWith("tokens")))
     throw refusal(

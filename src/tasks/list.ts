@@ -78,7 +78,7 @@ export async function readRows(
   page: number,
   size: number,
 ): Promise<HistoryPage> {
-  const read = await fetchHistoryPage(call, { status, type, model }, page, size);
+  const read = await (call.history ?? fetchHistoryPage)(call, { status, type, model }, page, size);
   return { ...read, rows: await settleTasks(call, read.rows, "listed") };
 }
 

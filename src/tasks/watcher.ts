@@ -40,7 +40,7 @@ export interface Watched extends Followed {
 }
 
 /** How long a refusal is taken to be passing: for a task that is known to exist, and for another. */
-const PATIENCE_MS = { known: 60_000, unknown: 3000 };
+export const PATIENCE_MS = { known: 60_000, unknown: 3000 };
 /** The time allowed for one last read after the deadline. */
 const LAST_READ_MS = 5000;
 

@@ -11,7 +11,7 @@ import { defineTool, reply, type Tool } from "./tool.js";
 
 export const timeShape = { since: z.optional(text(1, 40)), until: z.optional(text(1, 40)) };
 
-export const TIME_HELP = "ISO 8601, Unix seconds, or an age such as 30m, 2h or 1d.";
+export const TIME_HELP = "ISO 8601, Unix seconds, an age such as 30m, 2h or 1d, or today (UTC).";
 
 export function accountTools(client: EvoLink): Tool[] {
   const { account } = client;

@@ -8,7 +8,7 @@ import { usageHintsShape } from "../pricing/engine/checked-request.js";
 import { createRouter } from "../router/create-router.js";
 import type { RouterJob } from "../router/job.js";
 import { REQUEST_HELP } from "./pricing-tools.js";
-import { withLongestLengths } from "./stated-lengths.js";
+import { withSafeUsage } from "./stated-usage.js";
 import type { Tool } from "./tool.js";
 import { anyObject, defineTool, reply } from "./tool.js";
 
@@ -44,11 +44,16 @@ export function compareTool(client: EvoLink, capUsd: string | undefined): Tool {
         plan.ranked.slice(0, limit),
         async ({ estimate, ...choice }) => {
           // A quote must be for the lengths that a generate tool will count.
-          const request = withLongestLengths(client, capUsd, {
-            model: choice.model,
-            input: choice.input,
-            media_seconds: job.media_seconds,
-          });
+          const request = await withSafeUsage(
+            client,
+            capUsd,
+            {
+              model: choice.model,
+              input: choice.input,
+              media_seconds: job.media_seconds,
+            },
+            options,
+          );
           const { status, total, pricing_quote, warnings } =
             request.media_seconds === job.media_seconds
               ? estimate

@@ -1,15 +1,18 @@
 import * as z from "zod/mini";
 import type { EvoLink } from "../client/client.js";
+import type { ClientBudget } from "../client/context.js";
 import type { Budget } from "../core/amounts.js";
 import { parseArguments } from "../core/arguments.js";
 import { callback } from "../http/call.js";
 import { budgetsSchema } from "../orders/budget.js";
+import { metadataSchema } from "../orders/record.js";
 import { capSchema } from "../purchase/request.js";
 import type { Task } from "../tasks/service/task.js";
 import { accountTools } from "./account-tools.js";
 import { compareTool } from "./compare-tool.js";
 import { generateTools } from "./generate-tools.js";
 import { modelTools } from "./model-tools.js";
+import { fetchOwnHistoryPage } from "./own-tasks.js";
 import { pricingTools } from "./pricing-tools.js";
 import type { UploadRelay } from "./relay.js";
 import { toStrictSchema } from "./schemas.js";
@@ -20,12 +23,14 @@ import { relayTools, uploadFileTool } from "./upload-tools.js";
 
 /** What the tools may do. */
 export interface ToolOptions {
-  /** Refuse a generation that has no `pricing_quote`, or has `skip_estimate`. Default: `false`. */
-  requireQuote?: boolean;
+  /** Refuse a generation that has no `pricing_quote`, or has `skip_estimate`. `"unless_skipped"` allows the second. Default: `false`. */
+  requireQuote?: boolean | "unless_skipped";
   /** A cap on each call's estimate that an agent can lower but not raise. It rules out models whose price is incomplete. */
   maxCostUsd?: number | string;
-  /** Budgets for these tools, besides the client's. Estimates and the balance show what they have left. */
+  /** Budgets for these tools, besides the client's. Default: $5 in a UTC day, unless the client has a budget. `[]` means none. */
   budgets?: readonly Budget[];
+  /** Recorded on each order that the tools make. */
+  metadata?: Record<string, string>;
   /** Asked before each purchase. Anything but `true` within 40 seconds sends nothing. */
   approve?: (request: ApprovalRequest) => boolean | undefined | Promise<boolean | undefined>;
   /** Adds `compare_models`. Default: `false`. */
@@ -42,8 +47,17 @@ export interface ToolOptions {
   save?: (task: Task) => Promise<string[]>;
 }
 
+/** With no journal it is counted in the client's memory, so all tools on that client share it. */
+const DEFAULT_BUDGET: ClientBudget = {
+  id: "tools",
+  limit_usd: 5,
+  per: "day",
+  howToChange: "Whoever runs this server changes it with the budgets option of createTools.",
+};
+
 const optionsSchema = z.strictObject({
-  requireQuote: z._default(z.boolean(), false),
+  requireQuote: z._default(z.literal([true, false, "unless_skipped"]), false),
+  metadata: metadataSchema,
   maxCostUsd: z.optional(capSchema),
   relay: z.optional(z.object({ prepare: callback.def.innerType })),
   openFile: callback,
@@ -64,14 +78,26 @@ const optionsSchema = z.strictObject({
  * ```
  */
 export function createTools(given: EvoLink, options: ToolOptions = {}): Tool[] {
-  const { requireQuote, maxCostUsd: capUsd, budgets } = parseArguments(optionsSchema, options);
-  const client = budgets ? given.withOptions({ budgets }) : given;
+  const {
+    requireQuote,
+    maxCostUsd: capUsd,
+    budgets,
+    metadata,
+  } = parseArguments(optionsSchema, options);
+  const isUnlimited = !budgets && given.getContext().budgets.length === 0;
+  const client = given
+    .withOptions({ budgets })
+    .derive({ history: fetchOwnHistoryPage, ...(isUnlimited && { budgets: [DEFAULT_BUDGET] }) });
   const delivery = { client, thumbnail: options.thumbnail, save: options.save };
   const tools = [
     ...modelTools(client),
     ...pricingTools(client, capUsd),
     ...(options.compareModels ? [compareTool(client, capUsd)] : []),
-    ...generateTools(client, { requireQuote, capUsd, approve: options.approve }, delivery),
+    ...generateTools(
+      client,
+      { requireQuote, capUsd, metadata, approve: options.approve },
+      delivery,
+    ),
     ...taskTools(delivery),
     ...accountTools(client),
     uploadFileTool(client, options.openFile),

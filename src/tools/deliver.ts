@@ -48,7 +48,11 @@ export async function deliverTasks(
       Promise.all(save ? completed.map((task) => saveTask(save, task, deadline.signal)) : []),
     ]),
   );
-  if (!signal?.aborted) for (const { id } of tasks.filter(hasEnded)) noteShown(client, id);
+  if (!signal?.aborted)
+    await noteShown(
+      client,
+      tasks.filter(hasEnded).map(({ id }) => id),
+    );
 
   let room = INLINE_BYTES;
   const content = completed.flatMap(linksOf);

@@ -14,7 +14,7 @@ import { withRequestId } from "./request-id.js";
 import { sendBatch } from "./send-batch.js";
 import type { SpendingPolicy } from "./spending.js";
 import { getApproval, nameTheLimit } from "./spending.js";
-import { withLongestLengths } from "./stated-lengths.js";
+import { withSafeUsage } from "./stated-usage.js";
 import { lookAt, TASK_MEMBERS, taskReply } from "./task-tools.js";
 import type { ToolContext } from "./tool.js";
 import { anyObject, CALL_MS, defineTool, reply, type Tool, type ToolResult } from "./tool.js";
@@ -69,7 +69,12 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy, delivery:
           signal: context.signal,
           timeoutMs: Math.max(0, endsAt - client.clock.now()),
         });
-        const terms = toRequest(withLongestLengths(client, policy.capUsd, args), type, policy);
+        const content = args.inputs ? args : { ...args, input: inputOf(args) as JsonObject };
+        const terms = toRequest(
+          await withSafeUsage(client, policy.capUsd, content, left()),
+          type,
+          policy,
+        );
         try {
           if (args.inputs) {
             checkBatch(args);
@@ -96,11 +101,12 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy, delivery:
         }
       },
     });
-    // Under requireQuote it is always refused, so it is not offered.
+    // Where it is always refused, it is not offered.
     const { skip_estimate: _skip, ...offered } = tool.inputSchema.properties as JsonObject;
-    const inputSchema = policy.requireQuote
-      ? { ...tool.inputSchema, properties: offered }
-      : tool.inputSchema;
+    const inputSchema =
+      policy.requireQuote === true
+        ? { ...tool.inputSchema, properties: offered }
+        : tool.inputSchema;
     return { ...tool, inputSchema, execute: withRequestId(client, tool) };
   });
 }
@@ -108,7 +114,7 @@ export function generateTools(client: EvoLink, policy: SpendingPolicy, delivery:
 function toRequest(
   args: Arguments,
   type: MediaType,
-  { requireQuote, capUsd }: SpendingPolicy,
+  { requireQuote, capUsd, metadata }: SpendingPolicy,
 ): PaidRequest & { client_request_id: string } {
   const {
     model,
@@ -119,10 +125,10 @@ function toRequest(
     skip_estimate,
     max_cost_usd: asked,
   } = args;
-  if (requireQuote && (!pricing_quote || skip_estimate)) {
+  if (requireQuote && (skip_estimate ? requireQuote === true : !pricing_quote)) {
     throw invalid(
       "pricing_quote",
-      "This server needs an approved quote from estimate_cost, and takes no skip_estimate.",
+      `This server needs an approved quote from estimate_cost${requireQuote === true ? ", and takes no skip_estimate" : ""}.`,
       "quote_required",
     );
   }
@@ -136,6 +142,7 @@ function toRequest(
     pricing_parameters,
     skip_estimate,
     max_cost_usd,
+    metadata,
     pricing_quote: pricing_quote as PricingQuote | undefined,
   };
 }

@@ -16,9 +16,9 @@ import { rulesShape } from "../pricing/pricing.js";
 import { describeBalance } from "./account-tools.js";
 import { describeEstimate } from "./describe-estimate.js";
 import { MODEL_HELP } from "./model-tools.js";
-import { describeRecent, recallRecent, recentName } from "./recent.js";
+import { describeRecent, readRecent, recentEntry, withCall } from "./recent.js";
 import { describeBudget, readBudgets } from "./spending.js";
-import { withLongestLengths } from "./stated-lengths.js";
+import { describeSafeUsage, withSafeUsage } from "./stated-usage.js";
 import { anyObject, defineTool, forAgent, reply, type Tool } from "./tool.js";
 
 const PAGE_CHARACTERS = 16_000;
@@ -62,8 +62,10 @@ export function pricingTools(client: EvoLink, capUsd: string | undefined): Tool[
       gives:
         "input_valid:boolean problems:array estimate:object|null pricing_quote:object budgets:array",
       run: async ({ pricing_source: _alias, ...given }, options) => {
-        const request = withLongestLengths(client, capUsd, given);
-        const recent = recallRecent(client, await recentName(client, given));
+        const request = await withSafeUsage(client, capUsd, given, options);
+        const recent = await withCall(client, (call) => readRecent(recentEntry(call, given))).catch(
+          () => undefined,
+        );
         const [estimate, balance, budgets] = await Promise.all([
           pricing.estimate(request, options).catch(keepInputError),
           account.balance({ ...options, timeoutMs: 5000, maxRetries: 0 }).catch(() => undefined),
@@ -96,11 +98,7 @@ export function pricingTools(client: EvoLink, capUsd: string | undefined): Tool[
         const { model, price_scope: pricing_scope, pricing_quote, total_known } = estimate;
         const warnings = [
           ...(recent ? [describeRecent(recent)] : []),
-          ...(request.media_seconds === given.media_seconds
-            ? []
-            : [
-                `Under this server's limits, a clip that cannot be measured counts as ${request.media_seconds} s.`,
-              ]),
+          ...describeSafeUsage(given, request),
           ...estimate.warnings,
           ...shortfalls(estimate, balance),
           ...refusals(estimate, capUsd, budgets),

@@ -3,7 +3,7 @@ import type { EvoLink } from "../client/client.js";
 import { integer, parseArguments } from "../core/arguments.js";
 import { isTransient } from "../core/error-codes.js";
 import { type ErrorJson, EvoLinkError, invalid, toEvoLinkError } from "../core/errors.js";
-import { hashText, randomId } from "../core/hash.js";
+import { hashJson, hashText, randomId } from "../core/hash.js";
 import type { UploadedFile } from "../files/files-host.js";
 import { checkSize, MAX_UPLOAD_BYTES, typeOfName } from "../files/media-file.js";
 import { type UploadParams, uploadParamsSchema } from "../files/upload.js";
@@ -70,7 +70,7 @@ export interface UploadRelay {
     client?: EvoLink,
   ) => PreparedUpload;
   /**
-   * Tells where an upload stands. One that the relay has forgotten is looked up by its receipt.
+   * Tells where an upload stands. One that the relay has forgotten is looked up by its receipt. Another client's is `upload_not_found`.
    *
    * @example
    * ```ts
@@ -90,6 +90,9 @@ interface Entry {
 
 const ADDRESS_MS = 15 * 60_000;
 const MEMORY_MS = 60 * 60_000;
+const OWNER_DIGITS = 16;
+/** Stands for a tenant that has only a function for its token. */
+const tokenOwners = new WeakMap<object, string>();
 
 const optionsSchema = z.strictObject({
   baseUrl: z
@@ -130,7 +133,7 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
   }
 
   const prepare: UploadRelay["prepare"] = (given, uploader = client) => {
-    const upload_id = `up_${randomId()}`;
+    const upload_id = uploadIdFor(uploader, randomId());
     const { file_name = "", upload_path = `uploads/${upload_id}` } = parseArguments(
       uploadParamsSchema,
       given,
@@ -194,6 +197,11 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
 
   const status: UploadRelay["status"] = async (upload_id, callOptions, asker = client) => {
     sweep();
+    if (upload_id !== uploadIdFor(asker, upload_id.slice("up_".length, -OWNER_DIGITS)))
+      throw new EvoLinkError(`There is no upload ${upload_id}.`, {
+        code: "upload_not_found",
+        next_step: "Use the upload_id that prepare_upload gave.",
+      });
     const known = entries.get(upload_id)?.status ?? { upload_id, state: "outcome_unknown" };
     if (known.state !== "outcome_unknown") return { ...known };
     const receipt = await asker.files.receipt(upload_id, callOptions).catch(() => undefined);
@@ -201,6 +209,16 @@ export function createUploadRelay(client: EvoLink, options: RelayOptions): Uploa
   };
 
   return { handle, prepare, status };
+}
+
+/** An id ends in a hash that only its own client can repeat, so no other can ask for it, even by its receipt. */
+function uploadIdFor(client: EvoLink, random: string): string {
+  const { accountId, apiKey, tenantOn } = client.getContext();
+  const isUnnamedTenant = typeof apiKey === "function" && tenantOn !== undefined;
+  if (isUnnamedTenant && !tokenOwners.has(apiKey)) tokenOwners.set(apiKey, randomId());
+  const key = typeof apiKey === "function" ? tokenOwners.get(apiKey) : apiKey;
+  const owner = accountId === undefined ? [key] : accountId;
+  return `up_${random}${hashJson([random, owner]).slice(0, OWNER_DIGITS)}`;
 }
 
 async function forward(

@@ -3,14 +3,15 @@ import { defined, isObject, own, parseJson } from "../core/json.js";
 
 type Schema = JsonObject & { type: "object" };
 
-/** Arguments as agents really send them: `null` for one that is left out, and JSON text for an object. */
+/** Arguments as agents really send them: `null` for one that is left out, and JSON text for an object, a number or a boolean. */
 export function readArguments({ properties }: Schema, args: unknown): unknown {
   if (!isObject(args)) return args ?? {};
-  const read = (value: unknown, { type, items }: JsonObject): unknown => {
-    const parsed =
-      typeof value === "string" && (type === "object" || type === "array")
-        ? (parseJson(value) ?? value)
-        : value;
+  const read = (value: unknown, schema: JsonObject): unknown => {
+    const { type, items } = schema;
+    const isJson = typeof value === "string" && (schema.anyOf ?? (type && type !== "string"));
+    const parsed = isJson
+      ? (parseJson(type === "boolean" ? value.toLowerCase() : value) ?? value)
+      : value;
     if (Array.isArray(parsed)) return parsed.map((item) => read(item, Object(items)));
     return isObject(parsed) ? withoutNulls(parsed) : parsed;
   };

@@ -32,7 +32,8 @@ export interface ApprovalRequest {
 }
 
 export interface SpendingPolicy {
-  requireQuote: boolean;
+  requireQuote: boolean | "unless_skipped";
+  metadata: Record<string, string> | undefined;
   capUsd: string | undefined;
   approve:
     | ((request: ApprovalRequest) => boolean | undefined | Promise<boolean | undefined>)
@@ -116,7 +117,7 @@ export function nameTheLimit(thrown: unknown, isServersCap: boolean): unknown {
   const message = isBudget
     ? thrown.message
     : thrown.message.replace("max_cost_usd", "This server's limit for one call, in dollars,");
-  const next_step = `Whoever runs this server set ${isBudget ? "this budget" : "that limit"}, and no argument can raise it. Choose something cheaper, or tell the user.`;
+  const next_step = `${isBudget ? "This budget" : "That limit"} belongs to whoever runs this server, and no argument can raise it. Choose something cheaper, or tell the user.`;
   return new QuoteError(message, { ...thrown, next_step });
 }
 

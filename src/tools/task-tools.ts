@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import type { EvoLink } from "../client/client.js";
 import { integer, text } from "../core/arguments.js";
-import { invalid } from "../core/errors.js";
+import { EvoLinkError, invalid } from "../core/errors.js";
 import { formatUsd } from "../core/money.js";
 import type { CallOptions } from "../http/call.js";
 import { listShape } from "../tasks/list.js";
@@ -10,6 +10,7 @@ import { TaskFailedError, WaitTimeoutError } from "../tasks/task-errors.js";
 import { TIME_HELP, timeShape } from "./account-tools.js";
 import type { Delivery } from "./deliver.js";
 import { deliverTasks, linksOf } from "./deliver.js";
+import { ownTaskIds } from "./own-tasks.js";
 import type { ToolContext } from "./tool.js";
 import { defineTool, reply, type Tool, type ToolResult } from "./tool.js";
 
@@ -39,6 +40,11 @@ export function taskTools(delivery: Delivery): Tool[] {
       },
       gives: TASK_MEMBERS,
       run: async ({ task_id, wait_seconds }, options, context) => {
+        if ((await ownTaskIds(client, [task_id])).length === 0)
+          throw new EvoLinkError(`There is no task ${task_id}.`, {
+            code: "task_not_found",
+            next_step: "Find its id with list_tasks.",
+          });
         const reading =
           wait_seconds === 0
             ? tasks.get(task_id, { ...options, timeoutMs: 15_000 })
@@ -50,7 +56,7 @@ export function taskTools(delivery: Delivery): Tool[] {
       name: "list_tasks",
       title: "List tasks",
       description:
-        "Free. Reads up to 50 tasks by id, or a page of the whole account's history. An empty page does not prove that nothing was submitted.",
+        "Free. Reads up to 50 tasks by id, or a page of the account's history. An empty page does not prove that nothing was submitted.",
       shape: {
         task_ids: z.optional(z.array(taskId).check(z.minLength(1), z.maxLength(50))),
         ...listShape,
@@ -87,7 +93,12 @@ export function taskTools(delivery: Delivery): Tool[] {
         }
         const [filter] = Object.entries(filters).find(([, value]) => value !== undefined) ?? [];
         if (filter) throw invalid(filter, "Cannot be combined with task_ids.");
-        const found = await tasks.getMany(task_ids, options);
+        const own = await ownTaskIds(client, task_ids);
+        const read = await tasks.getMany(own, options);
+        const found = {
+          ...read,
+          missing: [...read.missing, ...task_ids.filter((id) => !own.includes(id))],
+        };
         const { lines, content, saved } = await deliverTasks(delivery, found.tasks, context, "all");
         return reply(
           [

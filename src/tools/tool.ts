@@ -170,7 +170,7 @@ function inToolWords(text: string): string {
   return TOOL_WORDS.reduce((changed, [words, tool]) => changed.replace(words, tool), text);
 }
 
-function failure(thrown: unknown): ToolResult {
+export function failure(thrown: unknown): ToolResult {
   const error = forAgent(toEvoLinkError(thrown).toJSON());
   const { code, message, next_step, task_id } = error;
   const data = { ...(task_id && { task_id }), error, next_step };

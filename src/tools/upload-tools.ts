@@ -2,6 +2,7 @@ import * as z from "zod/mini";
 import type { EvoLink } from "../client/client.js";
 import { text } from "../core/arguments.js";
 import { invalid } from "../core/errors.js";
+import { hashText, randomId } from "../core/hash.js";
 import type { JsonObject } from "../core/json.js";
 import { decodedSize } from "../files/media-file.js";
 import { uploadParamsSchema } from "../files/upload.js";
@@ -18,7 +19,7 @@ const NAME_HELP = "A plain name, without folders.";
 const PATH_HELP = "A relative folder to store it in.";
 
 export function uploadFileTool(
-  { files }: EvoLink,
+  client: EvoLink,
   openFile: ((path: string) => Promise<Blob>) | undefined,
 ): Tool {
   const shape = {
@@ -62,7 +63,7 @@ export function uploadFileTool(
         file_path && openFile
           ? await openFile(file_path)
           : (file_url ?? toDataUrl(base64_data ?? "", params.mime_type));
-      const file = await files.upload(source, params, options);
+      const file = await client.files.upload(source, inOwnFolder(client, params), options);
       return reply(
         [`Uploaded: ${file.file_url}`, file.expires_at && `It expires at ${file.expires_at}.`],
         file,
@@ -85,7 +86,7 @@ export function relayTools(relay: UploadRelay, client: EvoLink): Tool[] {
       help: { file_name: `${NAME_HELP} Its extension tells the type.`, upload_path: PATH_HELP },
       gives: "upload_id:string upload_url:string command:string",
       run: async (args) => {
-        const prepared = relay.prepare(args, client);
+        const prepared = relay.prepare(inOwnFolder(client, args), client);
         return reply(
           [
             `Run this in the file's folder, then call get_upload with upload_id ${prepared.upload_id}:`,
@@ -112,6 +113,17 @@ export function relayTools(relay: UploadRelay, client: EvoLink): Tool[] {
       },
     }),
   ];
+}
+
+/** A name that is used again overwrites its file, so tenants on one key each have a folder. */
+function inOwnFolder<P extends { upload_path?: string; file_name?: string }>(
+  client: EvoLink,
+  params: P,
+): P {
+  const { accountId, tenantOn } = client.getContext();
+  if (tenantOn !== "parent's key" || !params.file_name) return params;
+  const folder = `${hashText(`${accountId}`).slice(0, 16)}/${params.upload_path ?? randomId()}`;
+  return { ...params, upload_path: folder };
 }
 
 function toDataUrl(data: string, type: string | undefined): string {

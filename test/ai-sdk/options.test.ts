@@ -70,31 +70,51 @@ test("frames, references and settings reach a video model under its own names", 
 });
 
 test.each([
-  ["1920x1080", "1080p", 0],
-  ["3840x2160", "4k", 0],
-  ["1080x1080", "1080p", 1],
-])("the resolution %s is sent as %s", async (resolution, quality, shapeWarnings) => {
+  ["1920x1080", { quality: "1080p" }],
+  ["3840x2160", { quality: "4k" }],
+  ["1080x1080", { quality: "1080p", aspect_ratio: "1:1" }],
+  ["720x1280", { quality: "720p", aspect_ratio: "9:16" }],
+])("the resolution %s is sent as %j", async (resolution, settings) => {
   const { sent, answer } = await generate("video", "kling-v3-text-to-video", { resolution });
-  expect(sent).toEqual({ prompt: "a", quality });
-  expect(answer.warnings.filter(({ message }) => message?.includes("aspectRatio"))).toHaveLength(
-    shapeWarnings,
-  );
+  expect([sent, answer.warnings]).toEqual([{ prompt: "a", ...settings }, []]);
 });
 
-test("an option that the model refuses is left out with the reason, and two options never share a parameter", async () => {
-  const refused = await generate("video", "kling-v3-text-to-video", { duration: 99, seed: 1 });
-  expect([refused.sent, refused.answer.warnings]).toEqual([
-    { prompt: "a" },
-    [unsupported("duration", { details: expect.stringContaining("15") }), unsupported("seed")],
-  ]);
-  const shared = await generate("image", "z-image-turbo", {
-    size: "1024x1024",
-    aspectRatio: "16:9",
+test.each([
+  ["video", "kling-v3-text-to-video", { duration: 20 }, "duration"],
+  ["video", "kling-v3-text-to-video", { resolution: "720x1000" }, "resolution"],
+  ["video", "kling-v3-text-to-video", { fps: 60 }, "fps"],
+  ["video", ["kling-v3-text-to-video", "wan2.6-text-to-video"], { duration: 20 }, "duration"],
+  [
+    "video",
+    "veo-3.1-generate-preview",
+    { inputReferences: [link("a.png")], duration: 4 },
+    "duration",
+  ],
+  ["image", "z-image-turbo", { size: "1024x1024", aspectRatio: "16:9" }, "aspectRatio"],
+  ["image", "auto", { size: "1024x1024" }, "size"],
+])("%s on %s with %j is refused before paying", async (kind, model, call, path) => {
+  const { answer, ledger } = await generate(kind, model, call);
+  expect([answer.charge, answer.problems[0].path, ledger]).toEqual(["none", path, []]);
+});
+
+test("a list passes over a model that cannot do what is asked", async () => {
+  const { ledger } = await generate("video", ["wan2.5-text-to-video", "kling-v3-text-to-video"], {
+    duration: 12,
   });
-  expect([shared.sent, shared.answer.warnings]).toEqual([
-    { prompt: "a", size: "1024x1024" },
-    [unsupported("aspectRatio")],
-  ]);
+  expect(ledger).toMatchObject([{ model: "kling-v3-text-to-video", input: { duration: 12 } }]);
+});
+
+test("a new task that the service does not show yet is read again, for a minute", async () => {
+  const { evolink, sandbox } = virtualSetup({ taskSeconds: 600 });
+  const model = createProvider(evolink).video("kling-v3-text-to-video");
+  const { operation } = await model.doStart({ prompt: "a", n: 1 });
+  sandbox.inject("task", ...Array(2).fill({ status: 404, code: "task_not_found" }));
+  expect((await model.doStatus({ operation })).status).toBe("pending");
+  sandbox.advance(60_000);
+  expect(await failure(model.doStatus({ operation }))).toMatchObject({
+    code: "task_not_found",
+    charge: "accepted",
+  });
 });
 
 test("each of n pictures has its own id and seed, a share of the cap, and its metadata", async () => {
@@ -153,11 +173,8 @@ test("a list sends each model its own options, and auto takes only those that ev
     { prompt: "a", seed: 3 },
   ]);
   expect(listed.answer).toMatchObject({ warnings: [], response: { modelId: "z-image-turbo" } });
-  const auto = await generate("image", "auto", { seed: 3, size: "1024x1024" });
-  expect([auto.sent, auto.answer.warnings]).toEqual([
-    { prompt: "a", seed: 3 },
-    [unsupported("size")],
-  ]);
+  const auto = await generate("image", "auto", { seed: 3 });
+  expect([auto.sent, auto.answer.warnings]).toEqual([{ prompt: "a", seed: 3 }, []]);
   const own = await generate("image", "auto", {
     providerOptions: { evolink: { input: { seed: 3 } } },
   });
@@ -231,10 +248,10 @@ test.each([
   const references = [{ id, kind: type, path: `/v1/${type}s/generations`, params }];
   const { evolink, sandbox } = virtualSetup({}, { references });
   const model = createProvider(evolink)[kind](id);
-  const { warnings } = await model.doGenerate({ prompt: "a", text: "a", n: 1, ...call });
-  expect([warnings, sandbox.ledger[0].input]).toEqual([
-    Object.keys(call).map((feature) => unsupported(feature)),
-    { prompt: "a" },
+  const { problems } = await failure(model.doGenerate({ prompt: "a", text: "a", n: 1, ...call }));
+  expect([problems.map(({ path }) => path), sandbox.ledger]).toEqual([
+    Object.keys(call).filter((name) => name !== "seed"),
+    [],
   ]);
 });
 
@@ -264,13 +281,12 @@ test.each([
   expect([sandbox.ledger[0].input, warnings]).toEqual([{ prompt: "a", ...expected }, []]);
 });
 
-test("a model that is named is not held to the router's rules, and its options are checked with its files", async () => {
+test("a model that is named is not held to the router's rules", async () => {
   const image = link("a.png");
   const sora = await generate("video", "sora-2-preview", { image });
   expect(sora.sent).toEqual({ prompt: "a", image_urls: [image.url] });
   const veo = await generate("video", "veo-3.1-generate-preview", {
     inputReferences: [image],
-    duration: 4,
   });
   expect(veo.sent).toMatchObject({ generation_type: "REFERENCE", image_urls: [image.url] });
 });
@@ -313,10 +329,9 @@ test("an option is checked beside the call's files, and language reaches a param
   const rules = [
     { when: { start: { in: [image.url] } }, then: { seconds: { max: 5 } }, from: "schema" },
   ];
-  expect(await sentTo("video", "video", params, { image, duration: 9 }, rules)).toEqual({
-    prompt: "a",
-    start: image.url,
-  });
+  expect(
+    await failure(sentTo("video", "video", params, { image, duration: 9 }, rules)),
+  ).toMatchObject({ problems: [{ path: "duration" }] });
   expect(
     await sentTo("speech", "audio", { language: { type: "string" } }, { language: "en" }),
   ).toEqual({ prompt: "a", language: "en" });

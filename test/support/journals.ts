@@ -59,3 +59,15 @@ export function diesAfterClaim(journal) {
   let puts = 0;
   return wrapJournal((name, run) => (name === "put" && puts++ > 0 ? down() : run()), journal);
 }
+
+/** A private store in memory. */
+export function privateStore() {
+  const files = new Map();
+  const store = {
+    put: async ({ key, body, mime_type }) =>
+      void files.set(key, new Blob([await new Response(body).blob()], { type: mime_type })),
+    get: (key) => (files.has(key) ? new Response(files.get(key)) : null),
+    delete: (key) => void files.delete(key),
+  };
+  return { files, store };
+}

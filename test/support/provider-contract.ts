@@ -210,12 +210,38 @@ export function testProvider(ai) {
     expect([...(await four(provider, {}, 1)).image.uint8Array]).toEqual([...png(9)]);
   });
 
-  test("an upright resolution warns that its shape is not sent", async () => {
+  test("an upright resolution makes an upright video", async () => {
     const { sandbox, provider } = setup();
-    const model = provider.video("kling-v3-text-to-video");
-    const { warnings } = await generateVideo({ model, prompt: "a", resolution: "720x1280" });
-    expect(warnings).toEqual([{ type: "other", message: expect.stringContaining("aspectRatio") }]);
-    expect(sandbox.ledger[0].input).toEqual({ prompt: "a", quality: "720p" });
+    await generateVideo({
+      model: provider.video("kling-v3-text-to-video"),
+      prompt: "a",
+      resolution: "720x1280",
+    });
+    expect(sandbox.ledger[0].input).toEqual({ prompt: "a", quality: "720p", aspect_ratio: "9:16" });
+  });
+
+  test.each([
+    [evolink({ max_cost_usd: 0.5 })],
+    [evolink({ client_request_id: "one" })],
+    [{ seed: 1 }],
+  ])("a call with %j that the AI SDK splits buys nothing", async (more) => {
+    const { sandbox, provider } = setup();
+    const image = { model: provider.image("z-image-turbo"), prompt: "a", ...more };
+    const video = {
+      ...image,
+      model: provider.video("wan2.6-text-to-video"),
+      n: 4,
+      maxVideosPerCall: 1,
+    };
+    const calls = [
+      generateImage({ ...image, n: 4, maxImagesPerCall: 1 }),
+      generateVideo(video),
+      generateVideo({ ...video, poll: {} }),
+    ];
+    for (const { message } of await Promise.all(calls.map(failure)))
+      expect(message).toContain("maxImagesPerCall");
+    expect(sandbox.ledger).toEqual([]);
+    expect(await Promise.all([generateImage(image), generateImage(image)])).toHaveLength(2);
   });
 
   test("it works in a registry, as a fallback, and as the default provider", async () => {

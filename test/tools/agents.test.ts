@@ -58,7 +58,7 @@ describe("limits", () => {
       );
     expect([sandbox.ledger.length, results[9].text]).toEqual([
       2,
-      expect.stringMatching(/budget "run".*Whoever runs this server/s),
+      expect.stringMatching(/budget "run".*whoever runs this server/s),
     ]);
     expect((await run("estimate_cost", IMAGE)).text).toMatch(
       /\$0.00235 left of \$0.01.*budget "run" will refuse this/s,

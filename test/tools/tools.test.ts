@@ -58,7 +58,7 @@ describe("documented bounds and defaults", () => {
       ],
       max_cost_usd: positive(10_000),
       wait_seconds: integers(0, 40),
-      skip_estimate: [[true], ["true"]],
+      skip_estimate: [[true], ["yes"]],
     },
     {},
   ];

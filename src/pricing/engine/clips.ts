@@ -31,10 +31,10 @@ const BILLED_OF_EACH: [models: RegExp, seconds: number[]][] = [
   [/^happyhorse-.*-video-edit$/, [15]],
 ];
 
-export function clipsOf({ model, input, mediaSeconds, measured }: InputItem): Clip[] {
-  const found = model.startsWith("omnihuman")
-    ? links(input.audio_url)
-    : links(input.video_urls, input.video_url, input.video);
+export function clipsOf(item: InputItem): Clip[] {
+  const { input, mediaSeconds, measured } = item;
+  const videos = links(input.video_urls, input.video_url, input.video);
+  const found = followsAudio(item) ? links(input.audio_url) : videos;
   return found.map((link, index): Clip => {
     const { seconds, width, height } = measured?.get(link) ?? {};
     if (seconds) return { link, seconds, width, height, source: "measured" };
@@ -115,6 +115,15 @@ function checkTotal(item: InputItem, path: string, lengths: number[], slack: num
   if (most === undefined || total.lte(most)) return [];
   const message = `Adds up to ${total.toFixed()} s, and this model takes ${most} s in all.`;
   return [{ path, message, soft: total.minus(slack).lte(most), isNote: true }];
+}
+
+/** With `video_extension`, a clip is lengthened to its speech. If it is known to be the longer, it counts all the same. */
+function followsAudio({ model, input, measured }: InputItem): boolean {
+  if (model !== "videoretalk") return model.startsWith("omnihuman");
+  const secondsOf = (link: unknown): number => measured?.get(String(link))?.seconds ?? Number.NaN;
+  return (
+    input.video_extension === true && !(secondsOf(input.video_url) > secondsOf(input.audio_url))
+  );
 }
 
 function audioOf({ input }: InputItem): string[] {

@@ -90,14 +90,17 @@ export function resolveParameters(
     if (value === UNSET) continue;
     checkAgreement(slot, origin, value);
     variables[name] = checkValue(parameter, origin, value);
+    const isSetting = fields.some((field) => documented(item, field));
     if (origin === "rule" && standsInForLength(slot, value)) {
-      if (!sameText(value, parameter.maximum)) guesses.push(name);
+      // For a setting, the rule's default is the length that the service makes.
+      if (!isSetting && !sameText(value, parameter.maximum)) guesses.push(name);
       warnings.push(
         `The request does not give ${name}, so the rule's default of ${value} was priced. The real length decides the charge.`,
       );
     } else if (
       origin === "rule" &&
-      !fields.some((field) => documented(item, field)) &&
+      !isSetting &&
+      parameter.maximum !== "1" &&
       isDerivedForOthers(name, item)
     ) {
       warnings.push(
@@ -209,7 +212,7 @@ function fromClips(slot: Slot): string | undefined {
   const { name, item, rule, family, clips } = slot;
   if (name === "input_seconds") return clips.total;
   if (name === "first_input_video_seconds") return clips.first;
-  if (!isOutputLength(name) || !item.reference || family.lengthUnknown || isWanLength(slot))
+  if (!isOutputLength(name) || !item.reference || family.mostSeconds || isWanLength(slot))
     return undefined;
   return item.reference.params.duration || declared(rule, "duration") ? undefined : clips.first;
 }
@@ -228,7 +231,7 @@ function withinBounds(
 }
 
 function isLeftToModel({ name, item, rule, family }: Slot): boolean {
-  if (family.lengthUnknown) return isOutputLength(name);
+  if (family.mostSeconds) return isOutputLength(name);
   const duration = name === "duration_seconds" && declared(rule, "duration");
   if (!duration) return false;
   return sameText(

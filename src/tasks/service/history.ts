@@ -1,7 +1,6 @@
 import * as z from "zod/mini";
 import { integer, lenient } from "../../core/arguments.js";
 import type { Call } from "../../http/call.js";
-import type { Query } from "../../http/request.js";
 import { requestJson, withQuery } from "../../http/request.js";
 import type { Task } from "./task.js";
 import { toTask, wireTaskSchema } from "./task.js";
@@ -11,6 +10,8 @@ const pageSchema = z.object({
   total: z.number(),
   page_size: lenient(integer(1)),
 });
+
+export type HistoryFilters = Partial<Record<"status" | "type" | "model", string>>;
 
 export interface HistoryPage {
   rows: Task[];
@@ -23,7 +24,7 @@ export interface HistoryPage {
 /** One page as the service lists it: without links or error codes. */
 export async function fetchHistoryPage(
   call: Call,
-  filters: Query,
+  filters: HistoryFilters,
   page: number,
   size: number,
 ): Promise<HistoryPage> {
@@ -42,7 +43,7 @@ export async function fetchHistoryPage(
 export async function* historySince(
   call: Call,
   since: number,
-  filters: Query = {},
+  filters: HistoryFilters = {},
   first = 1,
   size = 50,
 ): AsyncGenerator<HistoryPage, void> {

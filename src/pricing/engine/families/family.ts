@@ -25,8 +25,8 @@ export interface Family {
   assumed?: Variables;
   /** One more parameter that is measured rather than set. */
   usage?: string;
-  /** The length of the output cannot be known beforehand. */
-  lengthUnknown?: boolean;
+  /** The model chooses the length of its output, up to this. */
+  mostSeconds?: number;
   /** For models that are settled by tokens. */
   tokens?: TokenBilling;
 }

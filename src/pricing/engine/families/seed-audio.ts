@@ -1,4 +1,4 @@
 import type { Family } from "./family.js";
 
 /** Billed by the second, and the model chooses how many. */
-export const seedAudio: Family = { models: /^doubao-seed-audio-1-0$/, lengthUnknown: true };
+export const seedAudio: Family = { models: /^doubao-seed-audio-1-0$/, mostSeconds: 120 };
