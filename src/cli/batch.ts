@@ -11,13 +11,14 @@ import {
 import { saveResults } from "evolink-sdk/node";
 import pLimit from "p-limit";
 import { askForApproval } from "./ask.js";
-import { openRecords } from "./connect.js";
+import { outdatedFiles } from "./outdated-files.js";
 import { showProgress, tell } from "./output.js";
-import { addDetails, type Details, loadDetails } from "./purchases.js";
+import type { Details } from "./purchases.js";
 import { UsageError } from "./read-json.js";
 import { nameRow } from "./read-rows.js";
-import { collect, renameFiles } from "./results.js";
-import { isBought, openRows, type Result, type Row, recallRows } from "./rows.js";
+import { collect, lackOfFiles, renameFiles } from "./results.js";
+import { isBought, openRows, type Result, type Row, recallRows, savedRecords } from "./rows.js";
+import { idsOf } from "./sheet-ids.js";
 import { reportRows } from "./table.js";
 
 /** How to run a purchase. */
@@ -28,6 +29,9 @@ export interface Run {
   isResumed: boolean;
   wait: boolean;
   retryFailed?: boolean;
+  details: Details;
+  /** Records the purchase, just before anything is sent. */
+  store: (details: Details) => Promise<void>;
 }
 
 type Request = PaidRequest & { client_request_id: string };
@@ -39,9 +43,9 @@ export async function runBatch(
 ): Promise<void> {
   const { client_request_id: id } = request;
   showProgress(`Reading ${inputs.length} rows`);
-  const details = await loadDetails(id);
-  const rows = await openRows(request.model, inputs, details.names);
-  for (const row of rows) row.number = details.source?.rows[row.index]?.number;
+  const { source, names } = run.details;
+  const rows = await openRows(request.model, inputs, names);
+  for (const row of rows) row.number = source?.rows[row.index]?.number;
   await recallRows(run.evolink, id, rows, run.retryFailed);
   for (const row of rows)
     if (
@@ -57,17 +61,24 @@ export async function runBatch(
       `A file of row ${lost.index + 1} has moved or changed. Put it back, and resume again.`,
     );
   const approval = fresh.length > 0 ? await approveRows(run.evolink, request, fresh) : {};
-  const covered = approval.pricing_quote ? fresh : coveredRows(run, request, rows, details);
+  const covered = approval.pricing_quote ? fresh : coveredRows(run, request, rows);
   const prompts = Object.fromEntries(
     fresh.map(({ item, input }) => [item, String(input?.prompt ?? "")]),
   );
-  await addDetails(id, {
+  const details = {
+    ...run.details,
     names: rows.map(({ name }) => name),
     approved: covered.map(({ item }) => item),
-    prompts: { ...details.prompts, ...prompts },
-  });
+    prompts: { ...run.details.prompts, ...prompts },
+  };
+  await run.store(details);
 
-  const batch = new Batch(run, rows, details);
+  const batch = new Batch(
+    run,
+    rows,
+    await outdatedFiles(id, source ? await idsOf(source) : [], rows),
+  );
+  for (const row of rows) if (row.result?.is_displaced) await batch.keep(row, id, row.result);
   const isCovered = new Set(covered);
   const others = rows.filter((row) => !isCovered.has(row));
   await batch.send(covered, { ...request, ...approval });
@@ -79,7 +90,7 @@ export async function runBatch(
     others.filter(({ input }) => !input),
     id,
   );
-  await reportRows(id, rows, run.folder, details.source);
+  await reportRows(id, rows, run.folder, details);
 }
 
 function approveRows(
@@ -96,10 +107,9 @@ function approveRows(
 
 /** The rows that the quote or cap is for: the new ones, or all of a quote's, or those of the run that is resumed. */
 function coveredRows(
-  { isResumed }: Run,
+  { isResumed, details: { approved } }: Run,
   { pricing_quote, max_cost_usd }: Request,
   rows: Row[],
-  { approved }: Details,
 ): Row[] {
   const usable = rows.filter(({ input }) => input);
   const fresh = usable.filter((row) => !isBought(row));
@@ -114,7 +124,7 @@ class Batch {
   constructor(
     readonly run: Run,
     readonly rows: Row[],
-    readonly details: Details,
+    readonly makeWay: (path: string) => Promise<void>,
   ) {}
 
   /** Sends rows, or finds them sent, and saves each as it ends. */
@@ -169,33 +179,33 @@ class Batch {
 
   async #finish(row: Row, id: string, task: Task | undefined, error?: ErrorJson): Promise<void> {
     if (row.result) return;
-    const result = task
-      ? await this.#save(row, task)
-      : { task_id: error?.task_id, files: [], error };
-    // A row that was saved once stays done, though its files were renamed and its links have expired.
-    row.result = result.error && row.earlier ? row.earlier : result;
-    if (!result.error)
-      await openRecords("saved").set(
-        `${id}.${row.name}`,
-        JSON.stringify({ version: 1, ...result }),
-      );
+    const failed = (cause: ErrorJson | undefined): void => {
+      // A row that was saved once stays done, though its files were renamed and its links have expired.
+      row.result = row.earlier ?? {
+        task_id: task?.id ?? cause?.task_id,
+        cost: task?.cost,
+        files: [],
+        error: cause,
+      };
+    };
+    if (!task) return failed(error);
+    try {
+      const lack = lackOfFiles(task);
+      if (lack) throw lack;
+      const files = await saveResults(this.run.evolink, task, this.run.folder);
+      const result_data = files.length > 0 ? undefined : task.result_data;
+      await this.keep(row, id, { task_id: task.id, cost: task.cost, result_data, files });
+    } catch (thrown) {
+      failed(toErrorJson(thrown));
+    }
   }
 
-  async #save({ index }: Row, task: Task): Promise<Result> {
-    const known = {
-      task_id: task.id,
-      cost: task.cost,
-      result_data: task.results.length > 0 ? undefined : (task.result_data ?? undefined),
-    };
-    try {
-      const files = await saveResults(this.run.evolink, task, this.run.folder);
-      return {
-        ...known,
-        files: await renameFiles(files, this.details.source?.rows[index]?.fileName),
-      };
-    } catch (error) {
-      return { ...known, files: [], error: toErrorJson(error) };
-    }
+  /** Gives a row's files its name, and records them. */
+  async keep(row: Row, id: string, result: Result): Promise<void> {
+    const wanted = this.run.details.source?.rows[row.index]?.fileName;
+    const files = await renameFiles(result.files, wanted, this.makeWay);
+    row.result = { ...result, files, is_displaced: undefined };
+    await savedRecords.set(`${id}.${row.name}`, { version: 1, ...row.result });
   }
 }
 

@@ -1,11 +1,18 @@
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import { isEvoLinkError, type JsonObject, type Task, toMoney } from "evolink-sdk";
+import {
+  type EvoLink,
+  InvalidInputError,
+  type JsonObject,
+  QuoteError,
+  type Task,
+  toMoney,
+} from "evolink-sdk";
 import { saveResults } from "evolink-sdk/node";
 import { askForApproval, requireApproval } from "./ask.js";
 import { type Run, runBatch } from "./batch.js";
-import { connect } from "./connect.js";
+import { connect, withBudgets } from "./connect.js";
 import {
   approvalOf,
   type Flags,
@@ -28,19 +35,20 @@ import {
 } from "./output.js";
 import { openFiles, schemaOf } from "./parameters.js";
 import {
-  addDetails,
   claimId,
+  type Details,
   forgetUnfinished,
-  loadDetails,
-  loadRequest,
+  ownDetails,
+  requests,
   type StoredRequest,
-  storeRequest,
+  storeDetails,
 } from "./purchases.js";
 import { UsageError } from "./read-json.js";
 import { nameRow, readRows, type Source } from "./read-rows.js";
-import { checkOutput, collect } from "./results.js";
+import { checkOutput, collect, lackOfFiles } from "./results.js";
 import { isBought, openRows, type Row, recallRows } from "./rows.js";
 import { settings } from "./settings.js";
+import { findId, firstId, recordId } from "./sheet-ids.js";
 
 export function addBuyCommands(program: Command): void {
   const paid = (usage: string): Command =>
@@ -63,7 +71,7 @@ export function addBuyCommands(program: Command): void {
     );
 
   withColumns(withParameters(paid("batch <model> <file>")))
-    .description("PAID: the same for every row of a sheet; under the same --id, only for new rows")
+    .description("PAID: the same for every row of a sheet; run again, only for new rows")
     .action(async (model: string, file: string, flags: Flags) => {
       const { inputs, source } = await readRows(model, file, flags);
       await place(model, { inputs }, flags, source);
@@ -77,8 +85,11 @@ export function addBuyCommands(program: Command): void {
 async function estimate(model: string, flags: Flags): Promise<void> {
   if (flags.batch && flags.input)
     throw new UsageError("--batch takes no --input. Use --prompt and --set.");
-  if (!flags.batch && (flags.id ?? flags.name ?? flags.keep ?? flags.retryFailed))
-    throw new UsageError("--id, --name, --keep and --retry-failed need --batch.");
+  if (
+    !flags.batch &&
+    (flags.id ?? flags.name ?? flags.keep ?? flags.sheet ?? flags.new ?? flags.retryFailed)
+  )
+    throw new UsageError("--id, --name, --keep, --sheet, --new and --retry-failed need --batch.");
   const evolink = await connect();
   let rows: Row[] = [];
   if (flags.batch) {
@@ -87,10 +98,12 @@ async function estimate(model: string, flags: Flags): Promise<void> {
       ...row,
       number: source.rows[row.index]?.number,
     }));
-    if (flags.id) await recallRows(evolink, flags.id, all, flags.retryFailed);
+    const id = await knownId(evolink, flags, source);
+    if (id)
+      await ownDetails(evolink, id).then(() => recallRows(evolink, id, all, flags.retryFailed));
     rows = all.filter((row) => !isBought(row));
-    if (flags.id) tell(`${rows.length} of ${all.length} rows are still to be bought.`);
-    if (flags.id && rows.length === 0)
+    if (id) tell(`${rows.length} of ${all.length} rows are still to be bought.`);
+    if (id && rows.length === 0)
       return print({ model, items: [], total: toMoney(0) }, "Nothing is left to buy.");
   }
   const content = flags.batch
@@ -107,6 +120,17 @@ async function estimate(model: string, flags: Flags): Promise<void> {
   );
 }
 
+/** The id that a sheet is already known by, unless it is to be bought afresh. */
+async function knownId(
+  evolink: EvoLink,
+  flags: Flags,
+  source: Source,
+): Promise<string | undefined> {
+  if (flags.new && flags.id)
+    throw new UsageError("--new takes no --id. A new id buys afresh by itself.");
+  return flags.id ?? (flags.new ? undefined : await findId(evolink, source));
+}
+
 /** Stores a request before it is sent, so that `resume` needs only its id. */
 async function place(
   model: string,
@@ -118,55 +142,74 @@ async function place(
   const out = resolve(flags.out);
   requireApproval(terms);
   checkOutput(out);
+  const evolink = await connect();
+  const known = source ? await knownId(evolink, flags, source) : flags.id;
+  const named = known ?? (source && !flags.new ? await firstId(source) : undefined);
   const command = [model, out, source ? [source.path, flags.prompt, flags.set] : content];
-  const { id, isResumed } = flags.id ? { id: flags.id, isResumed: false } : claimId(command);
+  const { id, isResumed } = named
+    ? { id: named, isResumed: false }
+    : await claimId(evolink, command);
   const request = { ...terms, client_request_id: id };
-  const [earlier, details] = [await loadRequest(id), await loadDetails(id)];
+  const [earlier, before] = [await requests.get(id), await ownDetails(evolink, id)];
   if (earlier && "inputs" in earlier !== "inputs" in request)
     throw new UsageError(
       `The id ${id} belongs to a ${"inputs" in earlier ? "batch" : "single purchase"}. Choose another --id.`,
     );
-  await addDetails(id, { out, source, names: undefined });
-  await storeRequest(request);
-  tell(
-    isResumed
-      ? `Resuming ${id}, which was left unfinished. Nothing is bought twice.`
-      : `If this is interrupted, run: resume ${id}`,
-  );
+  let isStored = false;
+  const store = async (details: Details): Promise<void> => {
+    isStored = true;
+    await storeDetails(id, details);
+    await requests.set(id, request);
+    if (source) await recordId(source, id);
+    tell(
+      isResumed
+        ? `Resuming ${id}, which was left unfinished. Nothing is bought twice.`
+        : `If this is interrupted, run: resume ${id}`,
+    );
+  };
+  const run = { evolink, folder: out, isResumed, store, retryFailed: flags.retryFailed };
   try {
-    const run = {
-      evolink: await connect(),
-      folder: out,
-      isResumed,
-      wait: flags.wait !== false,
-      retryFailed: flags.retryFailed,
-    };
-    await ("inputs" in request ? runBatch(run, request) : runOne(run, request));
+    await buy(
+      { ...run, wait: flags.wait !== false, details: { ...before, out, source, names: undefined } },
+      request,
+    );
   } catch (error) {
-    // The id belongs to the earlier request, which must stay resumable.
-    if (earlier && isEvoLinkError(error) && error.code === "idempotency_conflict")
-      await Promise.all([storeRequest(earlier), addDetails(id, details)]);
+    // A run that is refused leaves the earlier one as it was, so that it can still be resumed.
+    const isRefused = error instanceof QuoteError || error instanceof InvalidInputError;
+    if (earlier && isStored && isRefused && !settings.hasBought)
+      await Promise.all([requests.set(id, earlier), storeDetails(id, before)]);
     throw error;
   }
 }
 
 async function resume(id: string, flags: Flags, command: Command): Promise<void> {
-  const stored = await loadRequest(id);
-  if (!stored) throw new UsageError(`No order in this folder has the id ${id}.`);
+  const stored = await requests.get(id);
+  if (!stored) throw new UsageError(`No purchase has the id ${id}. \`orders\` lists them.`);
+  const evolink = await connect();
+  const details = await ownDetails(evolink, id);
   const isDefault = command.getOptionValueSource("out") === "default";
-  const folder = (isDefault && (await loadDetails(id)).out) || resolve(flags.out);
+  const folder = (isDefault && details.out) || resolve(flags.out);
   checkOutput(folder);
-  const request = { ...stored, ...approvalOf(flags) };
-  const run = { evolink: await connect(), folder, isResumed: true, wait: flags.wait !== false };
-  await ("inputs" in request ? runBatch(run, request) : runOne(run, request, true));
-  if (process.exitCode !== EXIT.unfinished) forgetUnfinished(id);
+  const store = (changed: Details): Promise<void> => storeDetails(id, changed);
+  const run = { evolink, folder, isResumed: true, wait: flags.wait !== false, details, store };
+  await buy(run, { ...stored, ...approvalOf(flags) }, true);
+}
+
+async function buy(
+  given: Run,
+  { budgets, ...request }: StoredRequest,
+  isStored = false,
+): Promise<void> {
+  const run = { ...given, evolink: await withBudgets(given.evolink, budgets) };
+  await ("inputs" in request ? runBatch(run, request) : runOne(run, request, isStored));
+  if (process.exitCode !== EXIT.unfinished) forgetUnfinished(request.client_request_id);
 }
 
 /** Sends the request unless it is sent, waits, and saves the results. A stored one is collected without its files. */
 async function runOne(
-  { evolink, folder, wait }: Run,
+  { evolink, folder, wait, details, store }: Run,
   request: StoredRequest & { input: JsonObject },
-  isStored = false,
+  isStored: boolean,
 ): Promise<void> {
   const { client_request_id } = request;
   const earlier = await evolink.orders.get(client_request_id);
@@ -174,11 +217,9 @@ async function runOne(
   settings.hasBought ||= isStored && isSent;
   const toSend = async (): Promise<typeof request> => {
     const input = await openFiles(request.input);
-    return {
-      ...request,
-      ...(isSent ? {} : await askForApproval(evolink, request, { input })),
-      input,
-    };
+    const approval = isSent ? {} : await askForApproval(evolink, request, { input });
+    await store(details);
+    return { ...request, ...approval, input };
   };
   if (!wait) {
     const { task_id } = await evolink.tasks.submit(await toSend());
@@ -196,5 +237,12 @@ async function runOne(
       ? await collect(evolink, earlier)
       : await evolink.tasks.run(await toSend(), { onProgress });
   const files = await saveResults(evolink, task, folder);
-  print({ client_request_id, task, files }, describeTask(task), ...files);
+  const error = lackOfFiles(task);
+  if (error) process.exitCode = EXIT.failed;
+  print(
+    { client_request_id, task, files, error },
+    describeTask(task),
+    ...files,
+    ...(error ? [error.message] : []),
+  );
 }

@@ -21,6 +21,7 @@ export type Flags = Partial<
     | "id"
     | "name"
     | "keep"
+    | "sheet"
     | "budget"
     | "mediaSeconds"
     | "pricingParameters",
@@ -30,15 +31,11 @@ export type Flags = Partial<
   set?: string[];
   skipEstimate?: boolean;
   retryFailed?: boolean;
+  new?: boolean;
   per?: Budget["per"];
   wait?: boolean;
   out: string;
 };
-
-export const PERIOD = new Option(
-  "--per <period>",
-  "make the budget last, across runs and processes",
-).choices(["day", "month"]);
 
 export function withParameters(command: Command): Command {
   return command
@@ -48,7 +45,7 @@ export function withParameters(command: Command): Command {
     )
     .option(
       "-s, --set <name=value>",
-      "one parameter; a local file can stand for a link",
+      "one parameter; a local file can stand for a link; for a batch, a template",
       (one, all: string[] = []) => [...all, one],
     );
 }
@@ -64,6 +61,8 @@ export function withColumns(command: Command): Command {
   return command
     .option("--name <template>", "what to call each row's files, such as '{sku}'")
     .option("--keep <columns>", "columns that are not parameters, such as a,b or all")
+    .option("--sheet <name>", "which sheet of a workbook")
+    .option("--new", "buy every row afresh")
     .option("--retry-failed", "buy again the rows whose task failed and was not charged");
 }
 
@@ -89,22 +88,27 @@ export function withApproval(command: Command): Command {
     .option("--max-cost <dollars>", "refuse an estimate above this")
     .option("--skip-estimate", "spend even though the price is unknown")
     .option("--budget <dollars>", "the most that this run may spend, or each period")
-    .addOption(PERIOD)
+    .addOption(
+      new Option(
+        "--per <period>",
+        "make the budget count all that a day or a month has spent",
+      ).choices(["day", "month"]),
+    )
     .option("--no-wait", "return once it is bought; collect it with resume");
 }
 
-/** All commands on one state folder share the budget that has a period. */
-export function budgetsOf(
-  { budget, per }: Pick<Flags, "budget" | "per">,
-  runId = `run ${randomUUID().slice(0, 8)}`,
-): Budget[] {
+export function budgetsOf({ budget, per }: Pick<Flags, "budget" | "per">): Budget[] {
   if (per && budget === undefined) throw new UsageError("--per needs --budget.");
   if (budget === undefined) return [];
   const limit_usd = budget.trim().replace(/^\$/, "");
   if (!/^(\d+\.?\d*|\.\d+)(e-?\d+)?$/.test(limit_usd))
     throw new UsageError(`--budget takes dollars, such as 5 or 0.50, not ${budget}.`);
   const time_zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  return [per ? { id: `per ${per}`, limit_usd, per, time_zone } : { id: runId, limit_usd }];
+  return [
+    per
+      ? { id: `per ${per}`, limit_usd, per, time_zone }
+      : { id: `run ${randomUUID().slice(0, 8)}`, limit_usd },
+  ];
 }
 
 /** The names and values that `--set` gives. */

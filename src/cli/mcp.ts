@@ -1,10 +1,10 @@
 import { lstatSync, statSync } from "node:fs";
-import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
-import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
-import type { Command } from "commander";
-import { type EvoLink, InvalidInputError, memoryJournal } from "evolink-sdk";
-import { allowedFolders, fileFromPath, saveResults } from "evolink-sdk/node";
-import { createSandbox } from "evolink-sdk/testing";
+import { join } from "node:path";
+import { McpServer } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { type Command, Option } from "commander";
+import { InvalidInputError } from "evolink-sdk";
+import { allowedFolders, fileFromPath } from "evolink-sdk/node";
 import {
   createTools,
   createUploadRelay,
@@ -14,66 +14,87 @@ import {
   type ToolOptions,
   type UploadRelay,
 } from "evolink-sdk/tools";
-import { connect, createClient } from "./connect.js";
+import { connect } from "./connect.js";
 import type { Flags } from "./flags.js";
-import { budgetsOf, PERIOD } from "./flags.js";
+import { budgetsOf } from "./flags.js";
 import { serveHttp } from "./mcp-http.js";
+import { ResultKeeper, SERVER_METADATA } from "./mcp-results.js";
 import { tell } from "./output.js";
 import { UsageError } from "./read-json.js";
 import { checkOutput } from "./results.js";
-import { settings, toFolder, userStateFolder, VERSION } from "./settings.js";
+import { DATA_FOLDER, settings, statePath, toFolder, VERSION } from "./settings.js";
 import { thumbnail } from "./thumbnail.js";
 
 export function addMcpCommand(program: Command): void {
   program
     .command("mcp [folders...]")
     .description("serve the MCP tools over stdio; the agent may upload from the folders")
-    .option("--budget <dollars>", "the most that this run may spend, or each period", "5")
-    .addOption(PERIOD)
-    .option("-o, --out <folder>", "save each result here")
+    .option("--budget <dollars>", "the most that may be spent in each period (default: 5)")
+    .option("--no-budget", "set no limit")
+    .addOption(
+      new Option("--per <period>", "the budget's period").choices(["day", "month"]).default("day"),
+    )
+    .option("-o, --out <folder>", "where results are saved (default: in your data folder)")
     .option("--no-ask", "do not ask before a purchase; the quote and the budget still hold")
     .option("--http", "serve on loopback instead")
     .option("--port <port>", "for --http", "8787")
     .action(serve);
 }
 
-interface McpFlags extends Pick<Flags, "budget" | "per"> {
+interface McpFlags extends Pick<Flags, "per"> {
+  budget?: string | false;
   out?: string;
   ask: boolean;
   http?: boolean;
   port: string;
 }
 
+const DEFAULT_USD = "5";
+const NO_SESSION_HINT =
+  "The person cannot be asked, since this call has no MCP session. Open one, or have them start this server with --no-ask.";
 const NO_ASK_HINT =
   "Some hosts decline without showing the question. If the person saw none, they can start this server with --no-ask.";
 
 async function serve(named: string[], flags: McpFlags): Promise<void> {
-  if (flags.per) settings.state ??= userStateFolder();
-  const evolink = settings.state
-    ? await connect(budgetsOf(flags))
-    : createClient(
-        { journal: memoryJournal(), budgets: budgetsOf(flags, "run") },
-        settings.sandbox ? createSandbox().fetch : undefined,
-      );
-  const access = fileAccess(evolink, existingFolders(named), flags.out && toFolder(flags.out));
-  const createServer = (relay?: UploadRelay): McpServer => {
-    const server = new McpServer(
-      { name: "evolink", version: VERSION },
-      { instructions: SERVER_INSTRUCTIONS },
-    );
+  const { budget = DEFAULT_USD, per } = flags;
+  const howToChange =
+    flags.budget === undefined ? "Whoever runs this server changes it with --budget." : undefined;
+  const budgets =
+    budget === false
+      ? []
+      : budgetsOf({ budget, per }).map((one) => ({ ...one, howToChange, isPerOwner: true }));
+  const evolink = (await connect()).derive({ budgets });
+  const out = toFolder(
+    flags.out ?? (settings.sandbox ? statePath("results") : join(DATA_FOLDER, "results")),
+  );
+  checkOutput(out);
+  const keeper = new ResultKeeper(evolink, out);
+  const openFile = fileAccess(existingFolders(named), keeper);
+  const createServer = (relay?: UploadRelay, canAsk = true): McpServer => {
+    const instructions = `${SERVER_INSTRUCTIONS}\n\nThis server saves every result in ${out}, whether or not you ask for it. Tell the user where.`;
+    const server = new McpServer({ name: "evolink", version: VERSION }, { instructions });
     const tools = createTools(evolink, {
-      requireQuote: true,
+      requireQuote: "unless_skipped",
+      budgets: [],
+      metadata: SERVER_METADATA,
       compareModels: true,
-      // A host that cannot ask the person still has the quote and the budget between it and the money.
-      approve: flags.ask ? ({ elicit }) => elicit?.() ?? true : undefined,
+      // A host that has no way to ask the person still has the quote and the budget between it and the money.
+      approve: flags.ask ? ({ elicit }) => elicit?.() ?? (canAsk || undefined) : undefined,
+      save: (task) => keeper.save(task),
+      openFile,
       thumbnail,
       relay,
-      ...access,
     });
-    registerTools(server, tools.map(withNoAskHint));
+    // Other commands may have spent since the last call.
+    const countAll = (): Promise<void> => evolink.budgets.countAll();
+    registerTools(
+      server,
+      tools.map((tool) => forThisServer(tool, countAll, canAsk ? NO_ASK_HINT : NO_SESSION_HINT)),
+    );
     return server;
   };
-  if (!flags.http) return createServer().connect(new StdioServerTransport());
+  keeper.watch();
+  if (!flags.http) return void serveStdio(() => createServer());
   if (!/^\d+$/.test(flags.port) || Number(flags.port) > 65_535)
     throw new UsageError(`--port takes a number up to 65535, not ${flags.port}.`);
   const url = await serveHttp(
@@ -96,42 +117,31 @@ function existingFolders(named: string[]): string[] {
   return folders;
 }
 
-/** The agent may read the allowed folders and, in `out`, only the files that this server has saved there. */
-function fileAccess(
-  evolink: EvoLink,
-  folders: string[],
-  out: string | undefined,
-): Pick<ToolOptions, "openFile" | "save"> {
+/** The agent may read the allowed folders and, among the results, only those that this server has saved. */
+function fileAccess(folders: string[], { paths }: ResultKeeper): ToolOptions["openFile"] {
   const inFolders = allowedFolders(folders);
-  if (!out) return { openFile: folders.length > 0 ? inFolders : undefined };
-  checkOutput(out);
-  const saved = new Set<string>();
-  return {
-    save: async (task) => {
-      const paths = await saveResults(evolink, task, out);
-      for (const path of paths) saved.add(path);
-      return paths;
-    },
-    openFile: async (path) => {
-      if (saved.has(path) && lstatSync(path).isFile()) return fileFromPath(path);
-      if (folders.length > 0) return inFolders(path);
-      const message =
-        "Is not a result that this server has saved. For other files, the person must allow a folder.";
-      throw new InvalidInputError([{ path: "file_path", message }]);
-    },
+  return async (path) => {
+    if (paths.has(path) && lstatSync(path).isFile()) return fileFromPath(path);
+    if (folders.length > 0) return inFolders(path);
+    const message =
+      "Is not a result that this server has saved. For other files, the person must allow a folder, as in `mcp ~/Pictures`.";
+    throw new InvalidInputError([{ path: "file_path", message }]);
   };
 }
 
-function withNoAskHint(tool: Tool): Tool {
+function forThisServer(tool: Tool, countAll: () => Promise<void>, hint: string): Tool {
+  const isPaid = tool.annotations.destructiveHint;
   const execute: Tool["execute"] = async (args, context) => {
+    if (isPaid) await countAll();
+    else if (/estimate|balance/.test(tool.name)) await countAll().catch(() => undefined);
     const result = await tool.execute(args, context);
     const { error, next_step } = result.structuredContent;
     const [first] = result.content;
     if (Object(error).code !== "not_approved" || first?.type !== "text") return result;
-    first.text += `\n${NO_ASK_HINT}`;
+    first.text += `\n${hint}`;
     return {
       ...result,
-      structuredContent: { ...result.structuredContent, next_step: `${next_step} ${NO_ASK_HINT}` },
+      structuredContent: { ...result.structuredContent, next_step: `${next_step} ${hint}` },
     };
   };
   return { ...tool, execute };

@@ -1,31 +1,75 @@
 import type { Command } from "commander";
-import { formatUsd, type Order } from "evolink-sdk";
+import { type EvoLink, formatUsd, type Order } from "evolink-sdk";
 import pLimit from "p-limit";
 import { connect } from "./connect.js";
 import { toCount } from "./flags.js";
-import { print } from "./output.js";
+import { describeTask, print } from "./output.js";
 import { allRequests, loadDetails, type StoredRequest } from "./purchases.js";
+import { UsageError } from "./read-json.js";
 import { openRows } from "./rows.js";
 
 const SYNC_MS = 20_000;
 const SHOWN_CHARACTERS = 60;
 
 export function addOrdersCommand(program: Command): void {
-  program
+  const orders = program
     .command("orders")
-    .description("list what was bought from this folder, newest first")
+    .description("list, add up or audit what was bought here");
+  orders
+    .command("list", { isDefault: true })
+    .description("list the orders, newest first, or add them up")
     .option("--limit <count>", "how many", toCount, 50)
-    .action(listOrders);
+    .option("--by <groups>", "add up what they cost by model, day or both, such as model,day")
+    .option("--since <time>", "with --by: such as 30d or 2026-11-01")
+    .action((flags) => (flags.by === undefined ? listOrders(flags) : addUp(flags)));
+  orders
+    .command("audit")
+    .description("hold the orders against the account's history; free")
+    .option("--since <time>", "such as 7d or 2026-11-01", "30d")
+    .action(audit);
 }
 
-async function listOrders({ limit }: { limit: number }): Promise<void> {
+/** Without a key or a network, the orders are as they were last seen. */
+async function connectAndSync(): Promise<EvoLink> {
   const evolink = await connect();
-  // Without a key or a network, the orders are shown as they were last seen.
   await evolink.orders.sync({ timeoutMs: SYNC_MS }).catch(() => undefined);
+  return evolink;
+}
+
+async function addUp({ by, since }: { by: string; since?: string }): Promise<void> {
+  const { timeZone: time_zone } = Intl.DateTimeFormat().resolvedOptions();
+  const groups = by.split(",").map((name) => name.trim().toLowerCase()) as "model"[];
+  const totals = await (await connectAndSync()).orders.totals({ by: groups, since, time_zone });
+  const lines = totals.map(({ group, count, cost, unbilled }) =>
+    [
+      ...Object.values(group),
+      `${count} orders`,
+      formatUsd(cost),
+      ...(unbilled ? [`(${unbilled} estimated)`] : []),
+    ].join("  "),
+  );
+  print({ totals }, ...(lines.length > 0 ? lines : ["Nothing was charged."]));
+}
+
+async function audit({ since }: { since: string }): Promise<void> {
+  const found = await (await connectAndSync()).orders.audit({ since });
+  const { matched, unexplained, missing, corrected, is_complete } = found;
+  print(
+    found,
+    ...unexplained.map((task) => `Not bought here: ${describeTask(task)}`),
+    ...missing.map((id) => `Not in the history: ${id}`),
+    ...corrected.map((id) => `Has a new bill: ${id}`),
+    `${matched} tasks match their orders.${is_complete ? "" : " A part of the history could not be read."}`,
+  );
+}
+
+async function listOrders({ limit, since }: { limit: number; since?: string }): Promise<void> {
+  if (since !== undefined) throw new UsageError("--since needs --by.");
+  const evolink = await connectAndSync();
   const prompts = new Map((await pLimit(8).map(allRequests(), promptsOf)).flat());
   const found = new Map<string, Order | null>();
   for await (const order of evolink.orders.iterate()) found.set(order.client_request_id, order);
-  // What 0.2 bought is only in the journal's entries.
+  // The earliest orders are only in the journal's entries.
   const unlisted = [...prompts.keys()].filter((id) => !found.has(id));
   await pLimit(8).map(unlisted, async (id) => found.set(id, await evolink.orders.get(id)));
   const all = [...found.values()]

@@ -78,7 +78,9 @@ const FLAG_WORDS: [RegExp, string][] = [
     /source: The probe's allowUrl does not allow this link/g,
     "Only local files and EvoLink's own links are measured, and this is",
   ],
-  [/, or pass apiKey/g, ""],
+  [/, or pass apiKey/g, ", or run `login`"],
+  [/^Sign in again\./, "Run `login` again."],
+  [/, or give each account an accountId/g, ", or choose another --id"],
 ];
 
 /** The same data, whose messages name flags and not the SDK's fields. */

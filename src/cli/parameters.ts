@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { getModelReference, type JsonObject, type ParameterReference } from "evolink-sdk";
 import { fileFromPath } from "evolink-sdk/node";
 import { UsageError } from "./read-json.js";
+import { type Cell, ShownCell } from "./read-workbook.js";
 
 /** A model's whole input as one parameter. It has no members if the model has no reference. */
 export function schemaOf(model: string): ParameterReference {
@@ -13,7 +14,7 @@ export function schemaOf(model: string): ParameterReference {
 /** Makes an input from names and texts, such as a row's cells, with each value typed by the schema. */
 export function toInput(
   schema: ParameterReference,
-  cells: [name: string, text: string][],
+  cells: [name: string, text: Cell][],
   input: JsonObject = {},
 ): JsonObject {
   for (const [path, text] of cells) {
@@ -32,13 +33,17 @@ export function toInput(
 }
 
 /** What does not fit its type stays text, so that validation can name it. */
-function toValue(schema: ParameterReference | undefined, given: string): unknown {
+function toValue(schema: ParameterReference | undefined, cell: Cell): unknown {
   const branches = [schema, ...(schema?.anyOf ?? [])];
   const types = branches.flatMap((branch) => branch?.type ?? []);
   const listed = branches.flatMap((branch) => branch?.enum ?? []);
   // A spreadsheet takes 16:9 for a time of day.
   const isRatio =
     schema?.means?.includes("aspect_ratio") || listed.some((one) => /^\d+:\d+$/.test(`${one}`));
+  const takesPlain = isRatio
+    ? `${Object(cell).plain}`.includes(":")
+    : types.some((type) => /^(number|integer)$/.test(type));
+  const given = (takesPlain && cell instanceof ShownCell && cell.plain) || `${cell}`;
   const text = isRatio ? given.replace(/^0?(\d+):0?(\d+)(:00)?$/, "$1:$2") : given;
   const allowed = listed.find((one) => String(one).toLowerCase() === text.toLowerCase());
   if (allowed !== undefined) return allowed;

@@ -12,11 +12,11 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import type { JsonObject, PaidRequest } from "evolink-sdk";
-import { openRecords } from "./connect.js";
+import type { EvoLink, JsonObject, PaidRequest } from "evolink-sdk";
 import { EXIT } from "./output.js";
+import { UsageError } from "./read-json.js";
 import type { Source } from "./read-rows.js";
-import { statePath, statePaths } from "./settings.js";
+import { Records, statePath } from "./settings.js";
 
 /** A request whose files are still paths. */
 export type StoredRequest = PaidRequest & { client_request_id: string } & (
@@ -24,7 +24,7 @@ export type StoredRequest = PaidRequest & { client_request_id: string } & (
     | { inputs: JsonObject[] }
   );
 
-/** Version 1 of what else is known of a purchase. It is a record of its own, which 0.2 did not write. */
+/** Version 1 of what else is known of a purchase. */
 export interface Details {
   /** Where its results go. */
   out?: string;
@@ -35,34 +35,44 @@ export interface Details {
   approved?: string[];
   /** The prompt of every item that was ever sent under the id. */
   prompts?: Record<string, string>;
+  /** The hash that stands for its account. */
+  account?: string;
+  /** The hash of each result table as it was written, by path. */
+  tables?: Record<string, string>;
 }
 
-export async function loadRequest(id: string): Promise<StoredRequest | undefined> {
-  return JSON.parse((await openRecords("orders").get(id)) ?? "null") ?? undefined;
-}
-
-export async function storeRequest(request: StoredRequest): Promise<void> {
-  await openRecords("orders").set(request.client_request_id, JSON.stringify(request));
-}
+export const requests = new Records<StoredRequest>(() => statePath("orders"));
+const detailRecords = new Records<Details & { version?: 1 }>(() => statePath("details"));
 
 export function allRequests(): StoredRequest[] {
-  const files = statePaths("orders")
-    .filter((folder) => existsSync(folder))
-    .flatMap((folder) =>
-      readdirSync(folder).flatMap((name) => (name.endsWith(".json") ? join(folder, name) : [])),
-    );
-  return files.map((file) => JSON.parse(readFileSync(file, "utf8")));
+  const folder = statePath("orders");
+  const names = existsSync(folder)
+    ? readdirSync(folder).filter((name) => name.endsWith(".json"))
+    : [];
+  return names.flatMap((name) => JSON.parse(readFileSync(join(folder, name), "utf8")) ?? []);
 }
 
 export async function loadDetails(id: string): Promise<Details> {
-  return JSON.parse((await openRecords("details").get(id)) ?? "{}");
+  return (await detailRecords.get(id)) ?? {};
 }
 
-export async function addDetails(id: string, details: Details): Promise<void> {
-  await openRecords("details").set(
-    id,
-    JSON.stringify({ ...(await loadDetails(id)), ...details, version: 1 }),
-  );
+export function storeDetails(id: string, details: Details): Promise<void> {
+  return detailRecords.set(id, { ...details, version: 1 });
+}
+
+export async function isOwn({ orders }: EvoLink, { account }: Details): Promise<boolean> {
+  const owners = await orders.owners();
+  return !account || !owners || owners.includes(account);
+}
+
+/** The details of an id, unless another account on this machine has used it. */
+export async function ownDetails(evolink: EvoLink, id: string): Promise<Details> {
+  const details = await loadDetails(id);
+  if (!(await isOwn(evolink, details)))
+    throw new UsageError(
+      `The id ${id} was used with another account. Use that account, or another --id.`,
+    );
+  return { ...details, account: (await evolink.orders.owners())?.[0] };
 }
 
 export function sha256(data: string | Uint8Array): string {
@@ -76,18 +86,21 @@ const MARKER_MS = { touch: 5000, dead: 60_000 };
  * The id for a command that names none: that of the same command if it was left unfinished, or else
  * a new one. Until it ends, a run leaves a marker called `<hash of the command>.<process>.<id>`.
  */
-export function claimId(command: unknown): { id: string; isResumed: boolean } {
+export async function claimId(
+  evolink: EvoLink,
+  command: unknown,
+): Promise<{ id: string; isResumed: boolean }> {
   const folder = statePath("unfinished");
   const hash = sha256(JSON.stringify(command)).slice(0, 32);
   const markerFor = (id: string): string => join(folder, `${hash}.${process.pid}.${id}`);
-  mkdirSync(folder, { recursive: true });
-  const abandoned = readdirSync(folder)
-    .map((name) => ({ path: join(folder, name), parts: name.split(".") }))
-    .find(
-      ({ path, parts: [own, pid, id = ""] }) =>
-        own === hash && takeOver(path, Number(pid), markerFor(id)),
-    );
-  const id = abandoned?.parts[2] ?? `cli-${randomUUID()}`;
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  let abandoned: string | undefined;
+  for (const name of readdirSync(folder)) {
+    const [own, pid, id = ""] = name.split(".");
+    if (abandoned || own !== hash || !(await isOwn(evolink, await loadDetails(id)))) continue;
+    if (takeOver(join(folder, name), Number(pid), markerFor(id))) abandoned = id;
+  }
+  const id = abandoned ?? `cli-${randomUUID()}`;
   const marker = markerFor(id);
   writeFileSync(marker, "");
   setInterval(
@@ -102,7 +115,7 @@ export function claimId(command: unknown): { id: string; isResumed: boolean } {
   return { id, isResumed: abandoned !== undefined };
 }
 
-/** Once `resume` has finished a purchase, the command that began it buys anew. */
+/** Once a purchase is finished, the command that began it buys anew. */
 export function forgetUnfinished(id: string): void {
   const folder = statePath("unfinished");
   for (const name of existsSync(folder) ? readdirSync(folder) : [])

@@ -26,9 +26,7 @@ export function readObjects(path: string): object[] {
       .map((value, index) => asObject(value, `${path}, item ${index + 1}`));
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
-    throw new UsageError(
-      `${lines[faultyLine(lines.map(({ line }) => line))]?.at}: ${error.message}`,
-    );
+    throw new UsageError(`${path}: ${error.message}`);
   }
 }
 
@@ -58,26 +56,4 @@ export function parseObject(text: string, at: string): object {
 function asObject(value: unknown, at: string): object {
   if (typeof value === "object" && value !== null && !Array.isArray(value)) return value;
   throw new UsageError(`${at}: Expected a JSON object.`);
-}
-
-/** The parser does not always give a position, so this finds the first line by which the text is wrong, and not just unfinished. */
-function faultyLine(lines: string[]): number {
-  const isWrongBy = (line: number): boolean => {
-    const text = `${lines.slice(0, line + 1).join("\n")}\n`;
-    try {
-      JSON.parse(text);
-      return false;
-    } catch (error) {
-      return !new RegExp(`end of JSON input|position ${text.length}\\b`).test(
-        (error as Error).message,
-      );
-    }
-  };
-  let [low, high] = [0, lines.findLastIndex((line) => line.trim())];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (isWrongBy(middle)) high = middle;
-    else low = middle + 1;
-  }
-  return low;
 }

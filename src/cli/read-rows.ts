@@ -9,6 +9,7 @@ import { type Flags, settingsOf } from "./flags.js";
 import { locateFiles, schemaOf, toInput } from "./parameters.js";
 import { UsageError } from "./read-json.js";
 import { readSheet, type Sheet } from "./read-sheet.js";
+import { type Cell, ShownCell } from "./read-workbook.js";
 
 /** Where a batch's inputs came from, for its file names and its table. */
 export interface Source {
@@ -18,6 +19,9 @@ export interface Source {
 }
 
 const PLACEHOLDER = /\{\{|\}\}|\{([^{}]*)\}/g;
+/** Columns that would be taken for settings, so that `--keep all` does not drop them in silence. */
+const SETTINGS =
+  /^(aspect_ratio|negative_prompt|resolution|duration|seed|generate_audio|(first|last)_frame|reference_(images|videos|audio))$/;
 const CELL_ERROR =
   /^#(N\/A|(REF|VALUE|DIV\/0|NUM|NULL|SPILL|CALC|ERROR|FIELD|BLOCKED|WERT|BEZUG)!|NAME\?|NV)$/;
 
@@ -28,17 +32,24 @@ export async function readRows(
   flags: Flags,
 ): Promise<{ inputs: JsonObject[]; source: Source }> {
   const schema = schemaOf(model);
-  const templated = [flags.prompt, flags.name].flatMap(placeholdersIn);
+  const forAll = settingsOf(flags).map(([name, text]) => ({
+    name,
+    text,
+    keys: isJson(text) ? undefined : placeholdersIn(text),
+  }));
+  const inSettings = forAll.flatMap(({ keys = [] }) => keys);
+  const templated = [...[flags.prompt, flags.name].flatMap(placeholdersIn), ...inSettings];
   const kept = flags.keep?.split(",").map(toKey).filter(Boolean) ?? [];
   const mentioned = [...templated, ...kept.filter((name) => name !== "all")];
   const sheet = await readSheet(
     path,
     (name) => mentioned.includes(toKey(name)) || isParameter(schema, name),
+    flags.sheet,
   );
   const { columns, rows } = sheet;
   checkColumns(sheet, path, mentioned);
   const isSent = (name: string): boolean => {
-    if (kept.includes(toKey(name))) return false;
+    if ([...kept, ...inSettings].includes(toKey(name))) return false;
     return schema.properties
       ? isParameter(schema, name)
       : !templated.includes(toKey(name)) && !kept.includes("all");
@@ -47,13 +58,22 @@ export async function readRows(
     !isSent(name) &&
     !mentioned.includes(toKey(name)) &&
     rows.some(({ cells }) => isFilled(cells[at]));
-  const unknown = kept.includes("all") ? [] : columns.filter(isUnknown);
-  if (unknown.length > 0)
+  const unknown = columns.filter(isUnknown);
+  const setting = unknown.find((name) => SETTINGS.test(toKey(name)));
+  if (setting) {
+    const [own] =
+      Object.entries(schema.properties ?? {}).find(([, { means }]) =>
+        means?.some((field) => field === toKey(setting)),
+      ) ?? [];
+    throw new UsageError(
+      `${path} has a column "${setting}", which ${model} does not take. ${own ? `To send it, pass --set "${own}={${toKey(setting)}}". ` : ""}To leave it out, name it in --keep.`,
+    );
+  }
+  if (unknown.length > 0 && !kept.includes("all"))
     throw new UsageError(
       `${path} has columns that ${model} does not take: ${unknown.map((name) => `"${name}"`).join(", ")}. Use them in --prompt or --name, or list them in --keep.`,
     );
 
-  const forAll = settingsOf(flags);
   const read = (
     { number, cells }: Sheet["rows"][number],
     index: number,
@@ -63,12 +83,22 @@ export async function readRows(
     };
     const cellAt = (at: number): unknown => {
       const cell = cells[at];
-      return CELL_ERROR.test(textOf(cell))
-        ? refuse(`${columns[at]}: Is ${cell}, which is a spreadsheet's error.`)
-        : cell;
+      const fault = CELL_ERROR.test(textOf(cell))
+        ? `Is ${cell}, which is a spreadsheet's error.`
+        : cell instanceof ShownCell && cell.fault;
+      return fault ? refuse(`${columns[at]}: ${fault}`) : cell;
     };
-    const cellNamed = (key: string): string =>
-      textOf(cellAt(columns.findIndex((name) => toKey(name) === key)));
+    const cellOf = (key: string): Cell =>
+      toCell(cellAt(columns.findIndex((name) => toKey(name) === key)));
+    const cellNamed = (key: string): string => `${cellOf(key)}`;
+    // A template that is one cell alone gives that cell, so that a number keeps its value.
+    const settings = forAll.flatMap(({ name, text, keys }): [string, Cell][] => {
+      if (!keys) return [[name, text]];
+      if (keys.length > 0 && !keys.some(cellNamed)) return [];
+      return [
+        [name, keys[0] && /^\{[^{}]*\}$/.test(text) ? cellOf(keys[0]) : fill(text, cellNamed)],
+      ];
+    });
     const names = placeholdersIn(flags.prompt);
     if (names.length > 0 && !names.some(cellNamed))
       refuse(`${names.join(", ")}: Is empty, so --prompt has nothing to fill in.`);
@@ -77,13 +107,13 @@ export async function readRows(
     );
     const own = sheet.isJson
       ? []
-      : sent.map(([name, cell]): [string, string] => [toParameterName(schema, name), textOf(cell)]);
+      : sent.map(([name, cell]): [string, Cell] => [toParameterName(schema, name), toCell(cell)]);
     const prompt: [string, string][] =
       flags.prompt === undefined ? [] : [["prompt", fill(flags.prompt, cellNamed)]];
     return {
       input: toInput(
         schema,
-        [...own, ...forAll, ...prompt],
+        [...own, ...settings, ...prompt],
         sheet.isJson ? Object.fromEntries(sent) : {},
       ),
       fileName: flags.name && fill(flags.name, cellNamed),
@@ -177,10 +207,23 @@ function fill(template: string, cellNamed: (key: string) => string): string {
 }
 
 /** An empty cell is left out. In JSON, only an absent member is. */
-function isFilled(cell: unknown, isJson = false): boolean {
-  return cell !== undefined && (isJson || cell !== "");
+function isFilled(cell: unknown, inJson = false): boolean {
+  return cell !== undefined && (inJson || cell !== "");
 }
 
 function textOf(cell: unknown): string {
+  return `${toCell(cell)}`;
+}
+
+function toCell(cell: unknown): Cell {
+  if (cell instanceof ShownCell) return cell;
   return typeof cell === "object" && cell !== null ? JSON.stringify(cell) : String(cell ?? "");
+}
+
+function isJson(text: string): boolean {
+  try {
+    return typeof JSON.parse(text) === "object";
+  } catch {
+    return false;
+  }
 }

@@ -1,9 +1,9 @@
 // A batch's rows, and what earlier runs under its id have done for each.
 import type { ErrorJson, EvoLink, JsonObject, Money, Order } from "evolink-sdk";
 import pLimit from "p-limit";
-import { openRecords } from "./connect.js";
 import { openFiles } from "./parameters.js";
 import { sha256 } from "./purchases.js";
+import { Records, statePath } from "./settings.js";
 
 /** What became of a row. A saved one is kept under the row's id, as version 1 of this record. */
 export interface Result {
@@ -13,7 +13,11 @@ export interface Result {
   /** All that a task gave, if it gave no file. */
   result_data?: unknown;
   error?: ErrorJson;
+  /** Its files have given their name to a newer row's. */
+  is_displaced?: boolean;
 }
+
+export const savedRecords = new Records<Result & { version?: 1 }>(() => statePath("saved"));
 
 export interface Row {
   index: number;
@@ -84,10 +88,9 @@ export async function recallRows(
   rows: Row[],
   retryFailed = false,
 ): Promise<void> {
-  const saved = openRecords("saved");
   if (retryFailed) await evolink.orders.sync();
   await pLimit(10).map(rows, async (row) => {
-    row.earlier = JSON.parse((await saved.get(`${id}.${row.name}`)) ?? "null") ?? undefined;
+    row.earlier = await savedRecords.get(`${id}.${row.name}`);
     row.order = await evolink.orders.get(`${id}.${row.item}`);
     while (row.order?.task_id && row.order.state !== "completed") {
       const item = `${row.name}-${sha256(row.order.task_id).slice(0, 12)}`;

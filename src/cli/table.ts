@@ -1,9 +1,10 @@
-import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { mkdir, writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { EXIT, inFlagWords, print } from "./output.js";
-import type { Source } from "./read-rows.js";
+import { type Details, sha256, storeDetails } from "./purchases.js";
+import { toFileName } from "./results.js";
 import type { Row } from "./rows.js";
 
 /** Writes and prints what became of every row, and sets the exit code. */
@@ -11,8 +12,9 @@ export async function reportRows(
   id: string,
   rows: Row[],
   folder: string,
-  source: Source | undefined,
+  details: Details,
 ): Promise<void> {
+  const { source, tables = {} } = details;
   const items = rows.map(({ index, result }) => {
     const { task_id, files = [], cost = null, error, result_data } = result ?? {};
     return { index, task_id, files, cost, error: error && inFlagWords(error), result_data };
@@ -38,10 +40,15 @@ export async function reportRows(
     "sheet_row",
     ...(source?.columns ?? []),
   ];
-  const table = tablePath(id, folder, source);
+  // A spreadsheet would run a cell that begins like a formula, also where it splits the lines at another sign.
+  const cast = {
+    string: (cell: string): string => cell.replace(/([;\t\n][ "]*)(?=[=+@-])/g, "$1'"),
+  };
+  const text = stringify([header, ...records], { bom: true, escape_formulas: true, cast });
+  const table = tablePath(id, folder, (now, path) => now === text || sha256(now) === tables[path]);
   await mkdir(folder, { recursive: true });
-  // A spreadsheet would run a cell that begins like a formula.
-  await writeFile(table, stringify([header, ...records], { bom: true, escape_formulas: true }));
+  await writeFile(table, text);
+  await storeDetails(id, { ...details, tables: { ...tables, [table]: sha256(text) } });
 
   const errors = items.flatMap(({ error }) => error ?? []);
   if (errors.length > 0)
@@ -55,14 +62,17 @@ export async function reportRows(
   print({ client_request_id: id, table, items }, ...lines, table);
 }
 
-/** `<id>.csv`, unless that is the input, or another file that is no result table. */
-function tablePath(id: string, folder: string, source: Source | undefined): string {
-  const input = source && existsSync(source.path) ? realpathSync.native(source.path) : undefined;
+/** `<id>.csv`, unless a file of that name holds anything but what was written there for this id. */
+function tablePath(
+  id: string,
+  folder: string,
+  isOwn: (text: string, path: string) => boolean,
+): string {
   const isFree = (path: string): boolean =>
-    !existsSync(path) ||
-    (realpathSync.native(path) !== input &&
-      /^\ufeff?row[,;]file[,;]cost[,;]error/.test(readFileSync(path, "utf8")));
-  let stem = resolve(folder, id.replace(/[^\w-]+/g, "_").slice(0, 100));
-  while (!isFree(`${stem}.csv`)) stem += "-results";
-  return `${stem}.csv`;
+    !existsSync(path) || isOwn(readFileSync(path, "utf8"), path);
+  const stem = resolve(folder, toFileName(id) || "_");
+  for (let copy = 0; ; copy++) {
+    const path = `${stem}${copy > 0 ? "-results" : ""}${copy > 1 ? `-${copy}` : ""}.csv`;
+    if (isFree(path)) return path;
+  }
 }

@@ -191,6 +191,11 @@ export class Orders {
     });
   }
 
+  /** @internal The hashes that stand for this account, the lasting one first. Absent for a client with no key. */
+  owners(): Promise<string[] | undefined> {
+    return this.#run({}, async ({ account }) => account.owners);
+  }
+
   #run<T>(options: CallOptions | undefined, run: (call: AccountCall) => Promise<T>): Promise<T> {
     return runCall(this.#context, options, async (call) => run(await withAccount(pinKey(call))));
   }

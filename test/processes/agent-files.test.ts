@@ -8,7 +8,7 @@ import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI } from "../support/cli.js";
-import { SAFE_ENV, start } from "../support/process.js";
+import { SAFE_ENV, start, userEnv } from "../support/process.js";
 import { serve } from "../support/serve.js";
 import { IMAGE, png, temporaryFolder } from "../support/setup.js";
 
@@ -16,7 +16,11 @@ import { IMAGE, png, temporaryFolder } from "../support/setup.js";
 async function host(args, env) {
   const mcp = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: {} } });
   mcp.setRequestHandler(ElicitRequestSchema, () => ({ action: "decline" }));
-  const options = { cwd: temporaryFolder(), env: { ...SAFE_ENV, ...env }, stderr: "ignore" };
+  const options = {
+    cwd: temporaryFolder(),
+    env: { ...SAFE_ENV, ...userEnv(env?.XDG_STATE_HOME ?? temporaryFolder()), ...env },
+    stderr: "ignore",
+  };
   await mcp.connect(
     new StdioClientTransport({
       command: process.execPath,

@@ -1,8 +1,7 @@
 import { readdirSync, renameSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { createSandbox } from "evolink-sdk/testing";
-import { strToU8, zipSync } from "fflate";
 import { expect, test } from "vitest";
 import { inFolder } from "../support/cli.js";
 
@@ -13,35 +12,6 @@ async function shop(settings) {
   const bought = () =>
     sandbox.ledger.map(({ input }) => input).sort((a, b) => a.prompt.localeCompare(b.prompt));
   return { sandbox, bought, ...(await inFolder(sandbox)) };
-}
-
-/** A workbook of one sheet. A cell is text, or the rest of its XML element. */
-function workbook(rows) {
-  const cell = (value, at) =>
-    `<c r="${at}" ${value.xml ?? `t="inlineStr"><is><t>${value}</t></is>`}</c>`;
-  const data = rows.map(
-    (cells, row) =>
-      `<row r="${row + 1}">${cells.map((value, column) => cell(value, `${"AB"[column]}${row + 1}`)).join("")}</row>`,
-  );
-  const parts = {
-    "xl/workbook.xml":
-      '<workbook xmlns:r="r"><sheets><sheet name="a" sheetId="1" r:id="one"/></sheets></workbook>',
-    "xl/_rels/workbook.xml.rels": `<Relationships>${[
-      ["one", "worksheet", "worksheets/sheet1.xml"],
-      ["two", "styles", "styles.xml"],
-    ]
-      .map(
-        ([id, type, target]) =>
-          `<Relationship Id="${id}" Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/${type}" Target="${target}"/>`,
-      )
-      .join("")}</Relationships>`,
-    "xl/styles.xml":
-      '<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="20"/></cellXfs></styleSheet>',
-    "xl/worksheets/sheet1.xml": `<worksheet><sheetData>${data.join("")}</sheetData></worksheet>`,
-  };
-  return zipSync(
-    Object.fromEntries(Object.entries(parts).map(([name, xml]) => [name, strToU8(xml)])),
-  );
 }
 
 test("a catalogue goes in by templates, and comes out under its own names and columns", async () => {
@@ -97,18 +67,10 @@ test.each([
     Buffer.from('\ufeffPrompt\tSize\r\n"OPEN" on a neon sign\t16:09:00\r\n', "utf16le"),
   ],
   ["JSON Lines from Windows", '\ufeff{"prompt":"\\"OPEN\\" on a neon sign","size":"16:9"}\r\n\r\n'],
-  [
-    "a workbook",
-    workbook([
-      ["prompt", "size"],
-      ['"OPEN" on a neon sign', { xml: `s="1"><v>${969 / 1440}</v>` }],
-    ]),
-    "xlsx",
-  ],
-])("a sheet with %s is read", async (_what, content, extension = "csv") => {
+])("a sheet with %s is read", async (_what, content) => {
   const { bought, write, run } = await shop();
-  write(`rows.${extension}`, content);
-  expect(await run(BATCH.replace("csv", extension))).toMatchObject({ exit: 0 });
+  write("rows.csv", content);
+  expect(await run(BATCH)).toMatchObject({ exit: 0 });
   expect(bought()).toEqual([{ prompt: '"OPEN" on a neon sign', size: "16:9" }]);
 });
 
@@ -122,18 +84,18 @@ test("the header Aspect Ratio names aspect_ratio", async () => {
 test.each([
   ["csv", "prompt\na\n\n#REF!\n", /row 2, prompt: Is #REF!.*row 4 of the sheet/],
   [
-    "xlsx",
-    workbook([
-      ["prompt", "size"],
-      ["a", { xml: 't="e"><v>#N/A</v>' }],
-    ]),
-    /row 1, size: Is #N\/A.*row 2 of the sheet/,
+    "tsv",
+    'size\tprompt\n1:1\t"Open sign\n1:1\ta pizza of 12"\n',
+    /line 2: A cell begins with a quote/,
   ],
+  ["tsv", 'prompt\na\n"Open sign\nsay "hi" to all\nb"\n', /line 3: A cell begins with a quote/],
+  ["csv", "prompt,Aspect Ratio\na,16:9\n", /--set "size=\{aspect_ratio\}"/],
+  ["csv", `prompt\n${"a\n".repeat(2e6)}`, /limit of 10,000 rows/],
   ["csv", Buffer.from("prompt\ncafé au lait\n", "latin1"), /UTF-8/],
   ["csv", "prompt,seed\na,1\nTotal,1\n", /row of totals \(row 3/],
   ["xlsx", "prompt\na\n", /Save it again as \.xlsx/],
 ])(
-  "a bad %s buys nothing, and the message names the cause",
+  "a bad %s (case %#) buys nothing, and the message names the cause",
   async (extension, content, message) => {
     const { bought, write, run } = await shop();
     write(`rows.${extension}`, content);
@@ -179,4 +141,117 @@ test("the input is never overwritten, renamed results stay done, and generate ca
   });
   expect(await run("resume spring")).toMatchObject({ exit: 0, items });
   expect(sandbox.ledger).toHaveLength(1);
+});
+
+test("a sheet is known by its path from any folder, until --new", async () => {
+  const { cwd, env, sandbox, write, run } = await shop();
+  const line = `batch z-image-turbo ${join(cwd, "rows.csv")} --max-cost 1`;
+  write("rows.csv", "prompt\na\nb\n");
+  const { client_request_id } = await run(line);
+  const elsewhere = await inFolder(sandbox, env);
+  expect((await run(`${line} --new --max-cost 0.001`)).exit).toBe(3);
+  write("rows.csv", "prompt\na\nb\nc\n");
+  expect(await run("estimate z-image-turbo -b rows.csv")).toMatchObject({ total: { uc: "2600" } });
+  for (const again of [line, `${line} --retry-failed`, `resume ${client_request_id}`])
+    expect(await elsewhere.run(again)).toMatchObject({ exit: 0, client_request_id });
+  expect(sandbox.ledger).toHaveLength(3);
+  for (const more of [" --new", ""]) await run(line + more);
+  expect(sandbox.ledger).toHaveLength(6);
+});
+
+test("--set is a template, which can join columns into a list, and JSON still works", async () => {
+  const { bought, write, runWith } = await shop();
+  const [one, two] = ["https://example.com/1.png", "https://example.com/2.png"];
+  write(
+    "rows.tsv",
+    `\tprompt\tcount\timage1\timage2\n0\t"two\nlines"\t2\t${one}\t${two}\n1\tz\t\t${one}\t\n`,
+  );
+  const sets = [
+    "n={count}",
+    "image_urls={image1}|{image2}",
+    'model_params={"output_format":"png"}',
+  ];
+  const run = await runWith(
+    "batch doubao-seedream-5.0-lite rows.tsv --max-cost 1",
+    ...sets.flatMap((set) => ["--set", set]),
+  );
+  expect(run).toMatchObject({
+    exit: 0,
+    stderr: expect.stringContaining("first column has no name"),
+  });
+  const model_params = { output_format: "png" };
+  expect(bought()).toEqual([
+    { prompt: "two\nlines", n: 2, image_urls: [one, two], model_params },
+    { prompt: "z", image_urls: [one], model_params },
+  ]);
+});
+
+test("a row's name has its newest picture, the old one is kept, and no file of the user's is moved", async () => {
+  const { cwd, write, read, run } = await shop();
+  const line = `${BATCH} --name {file} -o .`;
+  write("y.png", "the user's own");
+  const runWith = async (prompt) => {
+    write("rows.csv", `prompt,file\n${prompt},x.png\nother,y.png\n`);
+    const { items } = await run(line);
+    expect(items.map(({ files }) => basename(files[0]))).toEqual(["x.png", "y-2.png"]);
+    return items[0].task_id;
+  };
+  const first = await runWith("first");
+  write("x.png", "first picture");
+  await runWith("edited");
+  expect([read("x-old.png"), read("x.png")]).toEqual([
+    "first picture",
+    expect.stringContaining("PNG"),
+  ]);
+  expect([await runWith("first"), read("x.png"), read("y.png")]).toEqual([
+    first,
+    "first picture",
+    "the user's own",
+  ]);
+  expect(readdirSync(cwd).filter((name) => name.startsWith("x"))).toHaveLength(2);
+});
+
+test("a result table that the user has changed is kept, each id has its own, and no cell can run", async () => {
+  const { write, read, run } = await shop();
+  write("rows.csv", "prompt\ncup;=1+1;\n");
+  const tableOf = async (id) => basename((await run(BATCH.replace("spring", id))).table);
+  expect([await tableOf("春季"), await tableOf("夏季"), await tableOf("春季")]).toEqual([
+    "春季.csv",
+    "夏季.csv",
+    "春季.csv",
+  ]);
+  expect(read("output/春季.csv")).toContain("cup;'=1+1;");
+  const mine = read("output/春季.csv").replace("\n", ",approved\n");
+  write("output/春季.csv", mine);
+  expect([await tableOf("春季"), await tableOf("春季"), read("output/春季.csv")]).toEqual([
+    "春季-results.csv",
+    "春季-results.csv",
+    mine,
+  ]);
+});
+
+test("a run that is refused leaves the stored batch as it was", async () => {
+  const { sandbox, write, run } = await shop();
+  write("rows.csv", "prompt\na\n");
+  await run(`${BATCH} --no-wait`);
+  for (const [rows, more] of [
+    ["prompt\nb\nc\n", " --max-cost 0.001"],
+    ["prompt,seed\nb,x\n", ""],
+  ]) {
+    write("rows.csv", rows);
+    expect((await run(BATCH + more)).exit).toBeGreaterThan(1);
+  }
+  expect(await run("resume spring")).toMatchObject({
+    exit: 0,
+    items: [{ task_id: sandbox.ledger[0].task_id }],
+  });
+  expect(sandbox.ledger).toHaveLength(1);
+});
+
+test("a completed task with no file is an error, in a row and alone", async () => {
+  const { write, run } = await shop({ outcome: () => "no_output" });
+  write("rows.csv", "prompt\na\n");
+  const error = { code: "no_result", charge: "accepted" };
+  expect(await run(BATCH)).toMatchObject({ exit: 1, items: [{ error, cost: { uc: "2600" } }] });
+  expect(await run("generate z-image-turbo -p a --max-cost 1")).toMatchObject({ exit: 1, error });
 });

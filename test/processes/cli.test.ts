@@ -87,12 +87,15 @@ test("resume takes the order that was bought under an id, not one that was refus
 });
 
 test("an order that was tried on the sandbox cannot be resumed with real money", async () => {
-  const { cwd, run } = await inFolder();
+  const { cwd, run, env: user } = await inFolder();
   await run("generate z-image-turbo -p cup --max-cost 1 --id trial");
   const sandbox = createSandbox({ taskSeconds: 0 });
   const { env, close } = await serve(sandbox.fetch);
   onTestFinished(close);
-  const { code } = await start(process.execPath, [CLI, "resume", "trial"], { cwd, env }).ended;
+  const { code } = await start(process.execPath, [CLI, "resume", "trial"], {
+    cwd,
+    env: { ...user, ...env },
+  }).ended;
   expect([code, sandbox.ledger]).toEqual([2, []]);
 });
 
@@ -102,8 +105,7 @@ test.each([
   ['{\n"a": [\n{"b":1},\n{"b":2}\n]\n}', [{ a: [{ b: 1 }, { b: 2 }] }]],
   ['{"a":1}\n\n{"a":2,}\n', "line 3"],
   ['{"a":1}\n{"a":2}\n"text"', "line 3: Expected a JSON object"],
-  ['[\n  {"a":1},\n  {"a":oops},\n  {"a":3}\n]', "line 3"],
-  ['[\n  {"a":1}\n  {"a":2}\n]', "line 3"],
+  ['[\n  {"a":1},\n  {"a":oops},\n  {"a":3}\n]', "oops"],
   [Buffer.from('\ufeff{"a":1}', "utf16le"), [{ a: 1 }]],
   [Buffer.from('{"a":1}', "utf16le"), "UTF-8"],
   ["\r\n", "empty"],

@@ -7,7 +7,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createTools } from "evolink-sdk/tools";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { SAFE_ENV, start } from "../support/process.js";
+import { SAFE_ENV, start, userEnv } from "../support/process.js";
 import { program } from "../support/programs.js";
 import { serve } from "../support/serve.js";
 import { failure, HOUR, IMAGE, png, prompts, setup, temporaryFolder } from "../support/setup.js";
@@ -21,7 +21,7 @@ const stdio = (path, args, env) =>
   new StdioClientTransport({
     command: process.execPath,
     args: [program(path), ...args],
-    env: { ...SAFE_ENV, ...env },
+    env: { ...SAFE_ENV, ...(env ?? userEnv(temporaryFolder())) },
     stderr: "ignore",
   });
 
@@ -258,37 +258,15 @@ test("the binary serves stdio without a key, and uploads from its allowed folder
   ]);
 });
 
-test("the binary serves HTTP without a key, and refuses web pages", async () => {
-  const { child, printed } = start(process.execPath, [
-    program("src/cli/main.ts"),
-    ..."mcp --sandbox --http --port 0".split(" "),
-  ]);
-  const url = await printed(/http:\S+\/mcp/);
-  const post = (headers) =>
-    fetch(url, {
-      method: "POST",
-      headers: {
-        "content-type": "application/json",
-        accept: "application/json, text/event-stream",
-        ...headers,
-      },
-      body: '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"check_balance","arguments":{}}}',
-    });
-  const answers = [await (await post()).json(), await post({ origin: "https://example.com" })];
-  child.kill();
-  expect(answers).toMatchObject([
-    { result: { structuredContent: { account_balance_credits: 100_000 } } },
-    { status: 403 },
-  ]);
-});
-
 test.each(["stdio", "HTTP"])(
   "over %s, the binary needs a quote and a yes, and keeps to its budget",
   async (kind) => {
     const args = ["mcp", "--sandbox", "--budget", "0.005"];
     const http =
       kind === "HTTP" &&
-      start(process.execPath, [program("src/cli/main.ts"), ...args, "--http", "--port", "0"]);
+      start(process.execPath, [program("src/cli/main.ts"), ...args, "--http", "--port", "0"], {
+        env: userEnv(temporaryFolder()),
+      });
     const mcp = new Client({ name: "test", version: "1" }, { capabilities: { elicitation: {} } });
     const [questions, answers] = [[], ["decline", "accept", "accept"]];
     mcp.setRequestHandler(

@@ -1,10 +1,9 @@
 // Finding, finishing and limiting what the CLI has bought.
-import { cpSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, test, vi } from "vitest";
-import { CLI, inFolder } from "../support/cli.js";
-import { start } from "../support/process.js";
+import { inFolder } from "../support/cli.js";
 import { ROOT } from "../support/programs.js";
 import { png, temporaryFolder } from "../support/setup.js";
 
@@ -90,28 +89,99 @@ test("orders, tasks, download and models schema find what was paid for", async (
   ]);
 });
 
-test("a budget by the day holds across processes and folders, and this folder's ids are still found", async () => {
+test("a budget by the day counts all that the day has spent, across processes and folders", async () => {
   const sandbox = createSandbox({ taskSeconds: 0 });
-  const [here, there] = [await inFolder(sandbox), await inFolder(sandbox)];
+  const here = await inFolder(sandbox);
+  const there = await inFolder(sandbox, here.env);
   await here.run(`${CUP} --id before`);
-  const limited = `${CUP} --budget 0.01 --per day --state ${temporaryFolder()}`;
-  const racing = await Promise.all([here, here, here, here].map(({ run }) => run(limited)));
+  const limited = `${CUP} --budget 0.012 --per day`;
+  const racing = await Promise.all([here, there, here, there].map(({ run }) => run(limited)));
   expect(racing.map(({ error }) => error?.code).sort()).toEqual([
     "budget_exceeded",
     "budget_exceeded",
     undefined,
     undefined,
   ]);
-  const elsewhere = start(process.execPath, [CLI, ...limited.split(" ")], {
-    cwd: there.cwd,
-    env: here.env,
-  });
-  expect((await elsewhere.ended).code).toBe(3);
-  expect(await here.run(`${limited} --id before`)).toMatchObject({
+  expect(await there.run(`${limited} --id before`)).toMatchObject({
     exit: 0,
     task: { id: sandbox.ledger[0].task_id },
   });
   expect(sandbox.ledger).toHaveLength(3);
+  expect(readdirSync(here.cwd)).toEqual(["output"]);
+  expect(statSync(join(here.home, "data/evolink-sdk/state")).mode & 0o077).toBe(0);
+  expect((await here.run(`${limited} --state ${temporaryFolder()}`)).exit).toBe(0);
+});
+
+test("two accounts on one machine stay apart, and a new key of one keeps what it had", async () => {
+  const sandbox = createSandbox({ taskSeconds: 0, accountOf: (key) => key.split("-")[1] });
+  const ann = await inFolder(sandbox, { EVOLINK_API_KEY: "sk-ann-1" });
+  const as = (EVOLINK_API_KEY) => inFolder(sandbox, { ...ann.env, EVOLINK_API_KEY });
+  const [bob, rotated] = [await as("sk-bob-1"), await as("sk-ann-2")];
+  const limited = `${CUP} --budget 0.005 --per day`;
+  ann.write("rows.csv", "prompt\na\n");
+  const batch = `batch z-image-turbo ${join(ann.cwd, "rows.csv")} --max-cost 1`;
+  const exits = [];
+  for (const [{ run }, line] of [
+    [ann, `${limited} --id mine`],
+    [ann, batch],
+    [bob, limited],
+    [rotated, limited],
+    [bob, "resume mine"],
+    [bob, batch],
+    [bob, `${batch} --new`],
+    [rotated, batch],
+    [rotated, "resume mine"],
+  ])
+    exits.push((await run(line)).exit);
+  expect([exits, sandbox.ledger.length]).toEqual([[0, 0, 0, 3, 2, 2, 0, 0, 0], 4]);
+  expect((await bob.run("orders")).orders).toHaveLength(2);
+});
+
+test("the ids, spend and unfinished runs in .evolink are taken over once, and it is not written to", async () => {
+  const sandbox = createSandbox({ taskSeconds: 600 });
+  const { cwd, env, launch, run } = await inFolder(sandbox);
+  await run(`${CUP} --id earlier --no-wait --state .evolink`);
+  const cut = launch(`${CUP} --state .evolink`);
+  await untilBought(sandbox, 2);
+  cut.child.kill("SIGKILL");
+  await cut.ended;
+  const listing = () => readdirSync(join(cwd, ".evolink"), { recursive: true }).sort();
+  const before = listing();
+  sandbox.advance(600_000);
+  expect(await run(CUP)).toMatchObject({
+    task: { id: sandbox.ledger[1].task_id },
+    stderr: expect.stringContaining("are now kept in"),
+  });
+  const elsewhere = await inFolder(sandbox, env);
+  expect(await elsewhere.run("resume earlier")).toMatchObject({
+    task: { id: sandbox.ledger[0].task_id },
+  });
+  expect(await run(`${CUP} --budget 0.01 --per day`)).toMatchObject({
+    exit: 3,
+    stderr: expect.not.stringContaining("now kept"),
+  });
+  expect([listing(), sandbox.ledger.length]).toEqual([before, 2]);
+
+  await elsewhere.run(
+    "generate z-image-turbo -p jug --max-cost 0.001 --id earlier --state .evolink",
+  );
+  expect((await elsewhere.run("orders")).stderr).toMatch(
+    /Another purchase has the id earlier.*--state/,
+  );
+});
+
+test("orders adds up by model and day, and audits", async () => {
+  const sandbox = createSandbox({ taskSeconds: 0 });
+  const [{ run, text }, stranger] = [await inFolder(sandbox), await inFolder(sandbox)];
+  for (const one of [run, run, stranger.run]) await one(CUP);
+  expect((await text("orders --by model,day").ended).stdout).toMatch(
+    /^z-image-turbo {2}\d{4}-\d\d-\d\d {2}2 orders {2}\$0.00765\n$/,
+  );
+  expect(await run("orders audit")).toMatchObject({
+    matched: 2,
+    unexplained: [{ id: sandbox.ledger[2].task_id }],
+  });
+  expect((await run("orders --by colour")).exit).toBe(2);
 });
 
 test("a price shows its known part, search rates and defaults, and its advice names flags", async () => {
@@ -160,7 +230,7 @@ test("version 1 of a batch's details opens", async () => {
 });
 
 test("the folder that 0.2 wrote opens, and nothing in it is bought again", async () => {
-  const { cwd, read, write, run } = await inFolder();
+  const { cwd, home, read, write, run } = await inFolder();
   cpSync(join(ROOT, "test/fixtures/stored/cli-v0.2"), join(cwd, ".evolink/sandbox"), {
     recursive: true,
   });
@@ -173,5 +243,7 @@ test("the folder that 0.2 wrote opens, and nothing in it is bought again", async
     { task_id: orders.find(({ prompt }) => prompt === "a jug").task_id },
   ]);
   await run("resume one");
-  expect(read(".evolink/sandbox/submits.jsonl")).toBe(submits);
+  expect(readFileSync(join(home, "data/evolink-sdk/state/sandbox/submits.jsonl"), "utf8")).toBe(
+    submits,
+  );
 });

@@ -1,18 +1,19 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { start } from "./process.js";
+import { start, userEnv } from "./process.js";
 import { program } from "./programs.js";
 import { serve } from "./serve.js";
 import { temporaryFolder } from "./setup.js";
 
 export const CLI = program("src/cli/main.ts");
 
-/** The binary in a new folder. A line is split at its spaces, and what follows it is not. */
-export async function inFolder(sandbox) {
-  const cwd = temporaryFolder();
-  const { env, close = () => {} } = sandbox ? await serve(sandbox.fetch) : {};
+/** The binary in a new folder, as a new user unless `more` has the `env` of another. A line is split at its spaces, and what follows it is not. */
+export async function inFolder(sandbox, more = {}) {
+  const [cwd, home] = [temporaryFolder(), temporaryFolder()];
+  const { env: service, close = () => {} } = sandbox ? await serve(sandbox.fetch) : {};
   onTestFinished(close);
+  const env = { ...service, ...userEnv(home), ...more };
   const text = (line, ...more) =>
     start(process.execPath, [CLI, ...line.split(" "), ...more, ...(sandbox ? [] : ["--sandbox"])], {
       cwd,
@@ -25,6 +26,7 @@ export async function inFolder(sandbox) {
   };
   return {
     cwd,
+    home,
     env,
     text,
     launch,

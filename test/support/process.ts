@@ -1,12 +1,24 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 
 const inherited = Object.entries(process.env).filter(
   ([name]) => !/^(EVOLINK_|npm_|NODE_ENV|NODE_PATH|VITEST)/i.test(name),
 );
 
-/** The environment without a real key, so that no test can spend. */
-export const SAFE_ENV = { ...Object.fromEntries(inherited), NO_COLOR: "1" };
+/** Where the binary keeps a user's state. */
+export const userEnv = (folder) => ({
+  XDG_DATA_HOME: join(folder, "data"),
+  XDG_STATE_HOME: join(folder, "state"),
+});
+
+const OWN_HOME = mkdtempSync(join(tmpdir(), "evolink-"));
+process.once("exit", () => rmSync(OWN_HOME, { recursive: true, force: true }));
+
+/** The environment without a real key or sign-in, so that no test can spend. */
+export const SAFE_ENV = { ...Object.fromEntries(inherited), ...userEnv(OWN_HOME), NO_COLOR: "1" };
 
 /** Starts a program. `ended` gives its exit code and output. */
 export function start(command, args, { env, input, ...options } = {}) {

@@ -13,6 +13,8 @@ export function program(path) {
   );
   const external = [
     "@modelcontextprotocol/sdk",
+    "@modelcontextprotocol/server",
+    "proper-lockfile",
     "@hono/node-server",
     "commander",
     "mediabunny",
