@@ -1,7 +1,8 @@
 // Runs the seeded fault simulation: npm run simulate -- [--purchases 1000000] [--seed 1] [--break "false none"]
 // Each round has a seed of its own, so --seed N --purchases 1 replays round N alone.
 import { parseArgs } from "node:util";
-import { PURCHASES_IN_A_ROUND, SABOTAGE, simulateRound } from "../test/support/simulation.js";
+import { PURCHASES_IN_A_ROUND, simulateRound } from "../test/simulation/round.js";
+import { SABOTAGE } from "../test/simulation/sabotage.js";
 
 const { values } = parseArgs({
   options: {

@@ -189,8 +189,10 @@ export class EvoLink {
         accountId: changes.accountId,
         tenantOn: "own key",
         isKeyless: false,
+        parent: undefined,
       });
-    else if (hasOwnName) context.tenantOn = "parent's key";
+    else if (hasOwnName)
+      Object.assign(context, { tenantOn: "parent's key", parent: parent.parent ?? declaredBy });
     context.budgets = [
       ...parent.budgets.map((budget) => ({
         ...budget,

@@ -25,6 +25,8 @@ export interface ClientBudget extends Budget {
 
 /** Everything that one client knows. */
 export interface ClientContext extends CatalogContext, JournalContext, Identity {
+  /** For a tenant on its parent's key. */
+  parent?: Identity;
   budgets: ClientBudget[];
   store: Store | ResultStore | undefined;
   onAlert: (alert: Alert) => unknown;

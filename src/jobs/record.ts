@@ -33,7 +33,7 @@ const stepShape = {
   parents: z.array(z.string()),
   /** What makes it the same request in another job. */
   hash: z.string(),
-  /** Which try it is at, from 0; that try's model; and the revision of its order that was last seen. */
+  /** Which try it is at, from 0; that try's model; and the latest write of its order that it has seen. */
   try: z.int(),
   model: z.string(),
   seen: optional(z.int()),

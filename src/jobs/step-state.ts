@@ -20,7 +20,7 @@ export function stepFrom(job: JobRecord, index: number, order: KeptOrder, now: n
   const step = job.steps[index] as Step;
   if (step.state === "completed") return withResults(step, order);
   if (!isOpenStep(step)) return step;
-  const base = { ...baseOf(step), seen: order.revision };
+  const base = { ...baseOf(step), seen: order.writes };
   const { task_id, retired } = order;
   if (isOpen(order) && retired)
     return { ...base, state: "cancelled", task_id, spent_uc: step.hold_uc };
@@ -75,7 +75,7 @@ export function afterAcceptance(
 }
 
 function afterTask(job: JobRecord, index: number, order: KeptOrder, now: number): Step {
-  const { task_id = "", cost_uc, prepaid_uc: spent_uc, revision: seen } = order;
+  const { task_id = "", cost_uc, prepaid_uc: spent_uc, writes: seen } = order;
   const ended = { ...baseOf(job.steps[index] as Step), seen, task_id, cost_uc, spent_uc };
   if (order.state === "completed" && !order.has_no_result)
     return withResults(
@@ -93,7 +93,7 @@ function withResults(step: Extract<Step, { state: "completed" }>, order: KeptOrd
     ? shown
     : {
         ...shown,
-        seen: order.revision,
+        seen: order.writes,
         cost_uc: order.cost_uc,
         awaits_bill: order.due_until !== undefined,
       };

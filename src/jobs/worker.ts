@@ -96,10 +96,10 @@ export class JobWorker {
       for (const { index, step: seen, order, amend } of tries) {
         const { record } = order;
         const step = steps[index] as Step;
-        if (step.try !== seen.try || (record?.revision ?? 0) < (step.seen ?? 0)) continue;
+        if (step.try !== seen.try || (record?.writes ?? 0) < (step.seen ?? 0)) continue;
         const shown = record ? stepFrom(job, index, record, this.now) : step;
         const next = amend && shown.try === step.try && isOpenStep(shown) ? amend(shown) : shown;
-        // A newer revision alone is not worth a write.
+        // A later write of the order alone is not worth a write.
         if (sortedJson({ ...next, seen: step.seen }) !== sortedJson(step)) steps[index] = next;
       }
       const hasMoved = steps.some(

@@ -9,7 +9,7 @@ import { keyValueStore, readRevisions, revisionKey } from "./key-value.js";
 import type { OrderJournal, Row, RowQuery, RowStore, StoredRow } from "./storage.js";
 import { keepsOrders } from "./storage.js";
 
-type AnyRecord = { version: number; account?: string; created_at: number };
+type AnyRecord = { version: number; account?: string; created_at: number; writes?: number };
 
 /** A record, and where it stands in the store. With `isUpgraded`, the store has an earlier format. */
 export type Stored<R> = R & Omit<StoredRow, "data"> & { isUpgraded?: boolean };
@@ -213,7 +213,10 @@ export class Table<R extends AnyRecord> {
       budgets: Object.fromEntries(budgets.map((budget) => [budget, limits?.[budget] ?? null])),
       held,
       spent,
-      data: JSON.stringify(record),
+      data: JSON.stringify({
+        ...record,
+        writes: record.writes === undefined ? undefined : record.writes + 1,
+      }),
     };
     const result = await useJournal(this.call, "written", () => storeOf(this.call).put(row));
     return result === "stored" ? { ...JSON.parse(row.data), ...place } : result;

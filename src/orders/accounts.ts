@@ -48,12 +48,20 @@ export async function withAccount<C extends ClientCall>(call: C): Promise<C & Ac
   return { ...call, account };
 }
 
-/** For a report on an id where the account cannot be told. To it, every record is another's. */
+/** For a report on an id where the account cannot be told. To it, every record with no name is another's. */
 export function withoutAccount(call: ClientCall): AccountCall {
-  return { ...call, account: { scopes: [call.accountId ?? ""], owners: [], budgetScope: "" } };
+  return { ...call, account: { scopes: [""], owners: [], budgetScope: "" } };
 }
 
-export function hashOfKey(call: ClientCall, key: string): string {
+/** What tells that two orders are in one history: their key, or across a change of key, the account that has it. */
+export async function payersOf({ account, ...call }: AccountCall, key: string): Promise<string[]> {
+  const { owners = [] } = call.parent
+    ? (await withAccount({ ...call, ...call.parent })).account
+    : account;
+  return [...new Set([hashOfKey(call, key), ...owners.slice(0, 1)])];
+}
+
+function hashOfKey(call: ClientCall, key: string): string {
   return accountOf({ ...call, accountId: undefined }, key);
 }
 

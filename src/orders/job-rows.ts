@@ -1,5 +1,5 @@
 import * as z from "zod/mini";
-import { isObject } from "../core/json.js";
+import { isObject, type JsonObject } from "../core/json.js";
 import { upgradeJob } from "../journal/earlier.js";
 import type { JournalCall } from "../journal/journal.js";
 import { Table } from "../journal/table.js";
@@ -37,19 +37,19 @@ export function endedJobTable(call: JournalCall): Table<z.output<typeof jobSchem
   });
 }
 
-/** Gives a job that has ended the late bill of one of its orders. An open job reads its orders itself. */
-export async function passBillToJob(
+/** Gives a job that has ended what one of its orders gains later: a bill, or stored results. An open job reads its orders itself. */
+export async function passToJob(
   call: JournalCall,
   { client_request_id, task_id = "" }: OrderRecord,
-  cost_uc: string | undefined,
+  gained: { cost_uc: string | undefined } | { results: TaskResult[] },
 ): Promise<void> {
   if (!isJobOrder(client_request_id)) return;
   const jobs = endedJobTable(call);
+  const isFor = (step: JsonObject): boolean =>
+    step.task_id === task_id && ("results" in gained ? step.state === "completed" : !step.reused);
   for await (const job of jobs.iterate({ anyOf: [jobs.tag("job task", task_id)] }))
     await jobs.update(job, (old) => {
-      const steps = old.steps.map((step) =>
-        step.task_id === task_id && !step.reused ? { ...step, cost_uc } : step,
-      );
+      const steps = old.steps.map((step) => (isFor(step) ? { ...step, ...gained } : step));
       return old.ended_at === undefined ? undefined : { ...old, steps };
     });
 }

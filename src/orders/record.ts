@@ -50,6 +50,8 @@ const attemptSchema = z.object({
 const recordSchema = z.object({
   version: z.literal(2),
   client_request_id: z.string(),
+  /** How often it has been written. Unlike a row's revision, this outlasts a move to another journal. */
+  writes: z._default(z.int(), 0),
   account: z.string(),
   job_id: z.optional(z.string()),
   request_hash: z.string(),
@@ -69,10 +71,11 @@ const recordSchema = z.object({
   attempt_count: z.int(),
   /** Those that may have made a task other than `task_id`. */
   attempts: z.array(attemptSchema),
-  /** What they sent, until the outcome is known; the name in their idempotency key; and a hash of their API key. */
+  /** What they sent, until the outcome is known, and the name in their idempotency key. */
   payload: z.optional(z.object({ type: z.enum(MEDIA_TYPES), body: z.string() })),
   tenant: z.optional(z.string()),
-  key_hash: z.optional(z.string()),
+  /** The hashes of the key that sent them, and of the account that has that key. Orders that share one share a history. */
+  payers: z.optional(z.array(z.string())),
   /** The latest first. */
   refused_models: z.array(z.string()),
   /** Nothing may be sent under the id again. A job says why. */
@@ -89,6 +92,8 @@ const recordSchema = z.object({
   /** Until when `sync` looks for its bill, and for twins. */
   due_until: z.optional(z.number()),
   twins_until: z.optional(z.number()),
+  /** The key of an order in doubt that may own one of its candidates. */
+  contested_by: z.optional(z.string()),
   /** When a worker began to store its results. */
   storing_at: z.optional(z.number()),
   has_dead_link: z.optional(z.boolean()),

@@ -3,7 +3,7 @@ import { emit, labelsOf } from "../core/events.js";
 import { sortedJson } from "../core/json.js";
 import { keepsOrders } from "../journal/storage.js";
 import type { Task } from "../tasks/service/task.js";
-import { passBillToJob } from "./job-rows.js";
+import { passToJob } from "./job-rows.js";
 import type { KeptOrder, OrderRecord } from "./record.js";
 import { orderTable } from "./record.js";
 import type { Source } from "./transitions.js";
@@ -21,7 +21,7 @@ export async function settleOrder(
   const { cost_uc } = settle(found, seen, source, call.clock.now());
   // The job comes first, since only a difference on the order shows that this is still to do.
   if (found.state !== "running" && cost_uc !== found.cost_uc)
-    await passBillToJob(call, found, cost_uc);
+    await passToJob(call, found, { cost_uc });
   let wasRunning = false;
   const { record, result } = await orderTable(call).update(found, (old) => {
     wasRunning = old.state === "running";

@@ -7,15 +7,16 @@ import type { StoredRow } from "../journal/storage.js";
 import type { Reading } from "../tasks/service/poller.js";
 import { pollTasks } from "../tasks/service/poller.js";
 import type { Task } from "../tasks/service/task.js";
-import { hasEnded } from "../tasks/service/task.js";
+import { hasEnded, isStored } from "../tasks/service/task.js";
 import { alertIfOwners, raiseAlert } from "./alerts.js";
 import { OrderHandle } from "./handle.js";
+import { passToJob } from "./job-rows.js";
 import type { KeptOrder } from "./record.js";
 import { isDue, isJobOrder, isUnstored, orderTable, twinsOf } from "./record.js";
 import { isTooOld, RECONCILE, RESEND_WINDOW_MS } from "./resend.js";
 import { settleIfLost, settleOrder } from "./settle.js";
 import { STORABLE_MS, storeOrderResults } from "./store-results.js";
-import { historyOfAttempts, recordTwins } from "./twins.js";
+import { historyOfAttempts, recordTwins, worthLookingAt } from "./twins.js";
 
 /** What `orders.sync` did. */
 export interface SyncReport {
@@ -161,15 +162,16 @@ export class Sync {
   }
 
   async #lookForTwins(orders: KeptOrder[]): Promise<KeptOrder[]> {
-    const resent = orders.filter(({ twins_until }) => twins_until);
-    if (resent.length === 0 || this.#rateLimit) return orders;
+    const due = orders.filter(({ twins_until }) => twins_until);
+    const resent = this.#rateLimit ? [] : await worthLookingAt(this.call, due);
+    if (resent.length === 0) return orders;
     const history = await historyOfAttempts({ ...this.call, maxRetries: 0 }, resent).catch(
       (error) =>
         void this.warnings.push(`The history could not be searched for twins. ${messageOf(error)}`),
     );
     if (!history) return orders;
     const look = async (order: KeptOrder): Promise<KeptOrder> => {
-      if (!order.twins_until) return order;
+      if (!resent.includes(order)) return order;
       const updated = await recordTwins(this.call, order, history);
       for (const twin of twinsOf(updated).filter((id) => !twinsOf(order).includes(id)))
         this.warnings.push(
@@ -185,7 +187,11 @@ export class Sync {
     const read = this.seen.get(order.task_id ?? "");
     const task = read?.status === "completed" ? read : order.task;
     await this.#each([order], async () => {
-      const { warnings = [] } = task ? (await storeOrderResults(this.call, order, task)).task : {};
+      const { warnings = [], results = [] } = task
+        ? (await storeOrderResults(this.call, order, task)).task
+        : {};
+      // Its job was ended by a client with no store.
+      if (results.some(isStored)) await passToJob(this.call, order, { results });
       for (const warning of warnings) this.warnings.push(`Task ${order.task_id}: ${warning}`);
       return order;
     });

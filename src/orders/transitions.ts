@@ -12,7 +12,7 @@ import { isCharged, isOpen, lacksFile, twinsOf } from "./record.js";
 
 /** What a request asks of its order. */
 export interface OrderTerms
-  extends Pick<OrderRecord, "request_hash" | "job_id" | "prepaid_uc" | "tenant" | "key_hash"> {
+  extends Pick<OrderRecord, "request_hash" | "job_id" | "prepaid_uc" | "tenant" | "payers"> {
   metadata: OrderRecord["metadata"] | undefined;
   /** By budget key. `null` counts on a budget with no check, since the order's job has made room. */
   limits: Record<string, number | null>;
@@ -47,6 +47,7 @@ export function blankOrder(id: string, account: string, now: number): OrderRecor
   return {
     version: 2,
     client_request_id: id,
+    writes: 0,
     account,
     request_hash: "",
     state: "refused",
@@ -83,7 +84,11 @@ export function claim(
   const hold = { budgets: Object.keys(limits), hold_uc: holdFor(approved) };
   // An attempt in doubt may be charged whatever the limit, so its resend is never refused.
   if (old.state === "outcome_unknown")
-    return { ...sent, ...(old.budgets.length === 0 && hold), key_hash: terms.key_hash };
+    return {
+      ...sent,
+      ...(old.budgets.length === 0 && hold),
+      payers: [...new Set([old.payers ?? [], terms.payers ?? []].flat())],
+    };
   const state = "outcome_unknown";
   return {
     ...sent,

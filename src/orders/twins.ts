@@ -1,10 +1,12 @@
 import * as z from "zod/mini";
 import type { AccountCall } from "../client/context.js";
+import { unlessAborted } from "../core/deadline.js";
 import { sortedJson } from "../core/json.js";
 import { Entry, entryKey, owns } from "../journal/journal.js";
+import { fetchTask } from "../tasks/service/fetch-tasks.js";
 import { historySince } from "../tasks/service/history.js";
 import type { Task } from "../tasks/service/task.js";
-import { hasEnded } from "../tasks/service/task.js";
+import { hasEnded, wasCharged } from "../tasks/service/task.js";
 import { raiseAlert } from "./alerts.js";
 import type { Attempt, KeptOrder, OrderRecord } from "./record.js";
 import { inDoubtTag, ordersOfAnyone, ordersWithTasks, orderTable, tasksOf } from "./record.js";
@@ -14,6 +16,7 @@ import { inDoubtTag, ordersOfAnyone, ordersWithTasks, orderTable, tasksOf } from
 
 /** How far a task's time may lie from that of the attempt that made it. */
 export const SLACK_MS = 60_000;
+const EXPLAINED_MS = 3_600_000;
 
 /** Version 1 of the entry that gives a task from the history to one order. */
 const ownerSchema = z.object({ version: z.literal(1), order: z.string() });
@@ -22,7 +25,7 @@ export interface Candidates {
   /** The tasks that no order has, and that have the order's model and the time of one of its attempts. */
   candidates: Task[];
   /** The orders in doubt that could have made any of them. */
-  inDoubt: OrderRecord[];
+  inDoubt: KeptOrder[];
 }
 
 /** All of the history in which these orders can have made tasks. */
@@ -38,7 +41,7 @@ export async function historyOfAttempts(call: AccountCall, orders: OrderRecord[]
   return tasks;
 }
 
-/** The history is read first and the orders last, so a task is never missed by both of the queries. */
+/** The history is read first and the orders' tasks last, so an order that is accepted meanwhile is never missed by both queries. */
 export async function findCandidates(
   call: AccountCall,
   order: OrderRecord,
@@ -47,23 +50,29 @@ export async function findCandidates(
   const fitting = (history ?? (await historyOfAttempts(call, [order]))).filter((task) =>
     couldHaveMade(call, order, task),
   );
-  if (fitting.length === 0) return { candidates: [], inDoubt: [] };
+  const suspects = await unexplained(call, fitting);
+  if (suspects.length === 0) return { candidates: [], inDoubt: [] };
   const doubted = await ordersOfAnyone(call, [inDoubtTag(call)]);
-  const explained = new Set(
-    (
-      await ordersWithTasks(
-        call,
-        fitting.map(({ id }) => id),
-      )
-    ).flatMap(tasksOf),
-  );
-  const candidates = fitting.filter(({ id }) => !explained.has(id));
+  const candidates = await unexplained(call, suspects);
   const inDoubt = doubted.filter(
     (other) =>
-      (owns(call.account, other) || other.key_hash === order.key_hash) &&
+      sharesHistory(call, order, other) &&
       candidates.some((task) => couldHaveMade(call, other, task)),
   );
   return { candidates, inDoubt };
+}
+
+/**
+ * Leaves out the orders whose hour is over, and that only wait for an order in doubt from the same
+ * minutes. That may take long, and until then the history has nothing new for them.
+ */
+export async function worthLookingAt(call: AccountCall, orders: KeptOrder[]): Promise<KeptOrder[]> {
+  const isOver = ({ twins_until = 0, attempts }: OrderRecord): boolean =>
+    call.clock.now() >= twins_until && attempts.every(({ twin }) => twin?.has_ended ?? true);
+  const doubted = orders.some(isOver) ? await ordersOfAnyone(call, [inDoubtTag(call)]) : [];
+  return orders.filter(
+    (order) => !isOver(order) || !doubted.some(({ key }) => key === order.contested_by),
+  );
 }
 
 /** Gives each lost attempt of an accepted order the nearest candidate as its twin, and follows what that costs. */
@@ -72,22 +81,19 @@ export async function recordTwins(
   order: KeptOrder,
   history: Task[],
 ): Promise<KeptOrder> {
-  const { candidates, inDoubt } = await findCandidates(call, order, history);
-  const free = candidates.filter(
-    (task) => !inDoubt.some((other) => !other.retired && couldHaveMade(call, other, task)),
-  );
-  const isContested = free.length < candidates.length;
+  const isLastLook = call.clock.now() >= (order.twins_until ?? 0);
+  const isLooking = order.attempts.some(({ twin }) => !twin);
+  const { candidates, inDoubt } = await findCandidates(call, order, isLooking ? history : []);
   const twins = new Map<number, Attempt["twin"]>();
   for (const attempt of order.attempts) {
-    const task = attempt.twin
-      ? history.find(({ id }) => id === attempt.twin?.task_id)
-      : !isContested && (await takeNearest(call, order, attempt, free));
-    if (task)
-      twins.set(attempt.number, {
-        task_id: task.id,
-        uc: costOfTwin(order, task),
-        has_ended: hasEnded(task),
-      });
+    const id =
+      attempt.twin?.task_id ??
+      (inDoubt.length === 0 && (await takeNearest(call, order, attempt, candidates))?.id);
+    if (id)
+      twins.set(
+        attempt.number,
+        attempt.twin?.has_ended ? attempt.twin : await readTwin(call, order, id),
+      );
   }
   const [twin] = twins.values();
   const { job_id, client_request_id } = order;
@@ -98,12 +104,20 @@ export async function recordTwins(
   const { record } = await orderTable(call).update(order, (old) => {
     const attempts = old.attempts.map((one) => {
       const twin = twins.get(one.number) ?? one.twin;
-      return one.twin && one.twin.task_id !== twin?.task_id ? one : { ...one, twin };
+      return one.twin && (one.twin.has_ended || one.twin.task_id !== twin?.task_id)
+        ? one
+        : { ...one, twin };
     });
-    const isRunning = [...twins.values()].some((twin) => !twin?.has_ended);
+    const isRunning = attempts.some(({ twin }) => twin?.has_ended === false);
+    const contested_by = inDoubt[0]?.key;
     const isOver =
-      call.clock.now() >= (old.twins_until ?? 0) && !isContested && !isRunning && isTold;
-    const changed = { ...old, attempts, twins_until: isOver ? undefined : old.twins_until };
+      isLastLook && old.twins_until === order.twins_until && !contested_by && !isRunning && isTold;
+    const changed = {
+      ...old,
+      attempts,
+      contested_by,
+      twins_until: isOver ? undefined : old.twins_until,
+    };
     return sortedJson(changed) === sortedJson(old) ? undefined : changed;
   });
   return record;
@@ -133,6 +147,15 @@ export function plainModel(name: string): string {
   return name.toLowerCase().replace(/-beta$/, "");
 }
 
+/** A task that an order has stays explained, so the client remembers those for a while. */
+async function unexplained(call: AccountCall, tasks: Task[]): Promise<Task[]> {
+  const explained = call.cache.get<Set<string>>("explained tasks", EXPLAINED_MS) ?? new Set();
+  if (explained.size === 0) call.cache.set("explained tasks", explained);
+  const ids = tasks.flatMap(({ id }) => (explained.has(id) ? [] : id));
+  for (const id of (await ordersWithTasks(call, ids)).flatMap(tasksOf)) explained.add(id);
+  return tasks.filter(({ id }) => !explained.has(id));
+}
+
 async function takeNearest(
   call: AccountCall,
   order: KeptOrder,
@@ -148,8 +171,33 @@ async function takeNearest(
   return undefined;
 }
 
-function costOfTwin({ hold_uc }: OrderRecord, { status, cost }: Task): number {
-  return status === "failed" ? 0 : Math.ceil(Number(cost?.uc ?? hold_uc));
+/** The history may show a task as running until somebody reads it. Until it has ended, it counts for what its order held. */
+async function readTwin(
+  call: AccountCall,
+  { hold_uc }: OrderRecord,
+  task_id: string,
+): Promise<Attempt["twin"]> {
+  try {
+    const task = await fetchTask({ ...call, maxRetries: 0 }, task_id);
+    const uc =
+      task.status === "failed" && !wasCharged(task)
+        ? 0
+        : Math.ceil(Number(task.cost?.uc ?? hold_uc));
+    return { task_id, uc, has_ended: hasEnded(task) };
+  } catch (error) {
+    return {
+      task_id,
+      uc: hold_uc,
+      has_ended: unlessAborted(call, error).code === "task_not_found",
+    };
+  }
+}
+
+function sharesHistory(call: AccountCall, order: OrderRecord, other: OrderRecord): boolean {
+  return (
+    owns(call.account, other) ||
+    other.payers?.some((payer) => order.payers?.includes(payer)) === true
+  );
 }
 
 /** What the history does not say of a task is taken to fit. */

@@ -5,7 +5,7 @@ import { type EvoLinkError, toEvoLinkError, withFields } from "../core/errors.js
 import { emit, labelsOf } from "../core/events.js";
 import { toMoney } from "../core/money.js";
 import { requireKey } from "../http/connection.js";
-import { hashOfKey } from "../orders/accounts.js";
+import { payersOf } from "../orders/accounts.js";
 import type { ScopedBudget } from "../orders/budget.js";
 import { limitsOf } from "../orders/budget.js";
 import type { AttemptOutcome, OrderHandle } from "../orders/handle.js";
@@ -82,7 +82,7 @@ export async function attemptOrder(
       ...sending.terms,
       limits,
       tenant: call.account.tenant,
-      key_hash: hashOfKey(call, key),
+      payers: await payersOf(call, key),
     };
     const result = await order.claim(payload, terms);
     const needed = holdFor(payload.approved);

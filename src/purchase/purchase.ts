@@ -165,9 +165,8 @@ async function notSent(
   thrown: unknown,
 ): Promise<EvoLinkError> {
   const error = toEvoLinkError(thrown);
-  const call = await withAccount({ ...paidCall, maxRetries: 0 }).catch(() =>
-    withoutAccount(paidCall),
-  );
+  const known = await withAccount({ ...paidCall, maxRetries: 0 }).catch(() => undefined);
+  const call = known ?? withoutAccount(paidCall);
   // If an item's id was given as a batch's, the error speaks for the item's own batch.
   const id = error.batch_id ?? plan.id;
   const batch = isBatch ? (batchItemsSchema.safeParse(given).data ?? { inputs: [] }) : undefined;
@@ -176,6 +175,13 @@ async function notSent(
     : await historyOf([new OrderHandle(call, id)]);
   // The id was used for other inputs, whose items cannot all be listed.
   if (isBatch && error.code === "idempotency_conflict") history.isUnresolved = true;
+  // Only the journal could tell where a name's records are.
+  if (
+    !known &&
+    call.journal &&
+    (call.accountId !== undefined || error.code === "journal_unavailable")
+  )
+    history.isUnresolved = true;
   const ids = { client_request_id: id, batch_id: isBatch ? id : undefined };
   return withVerdict({ type: "not_sent", error }, history, ids);
 }

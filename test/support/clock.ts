@@ -10,6 +10,17 @@ export function seeded(seed) {
 export function createClock() {
   let now = Date.UTC(2026, 10, 1);
   const timers = new Set();
+  let [outside, pending] = [Promise.resolve(), 0];
+  /** Runs work that takes real time, one piece after another, while this clock waits. */
+  const standStill = (work) => {
+    pending++;
+    const result = outside.then(work).finally(() => pending--);
+    outside = result.then(
+      () => new Promise(setImmediate),
+      () => new Promise(setImmediate),
+    );
+    return result;
+  };
   const setTimer = (fire, ms) => {
     const timer = { at: now + ms, fire };
     timers.add(timer);
@@ -27,6 +38,10 @@ export function createClock() {
     });
     result.catch(() => {});
     for (await new Promise(setImmediate); !isDone; await new Promise(setImmediate)) {
+      if (pending > 0) {
+        await outside;
+        continue;
+      }
       let next = Number.POSITIVE_INFINITY;
       for (const { at } of timers) next = Math.min(next, at);
       if (next === Number.POSITIVE_INFINITY) throw new Error("Every worker is stuck.");
@@ -38,5 +53,5 @@ export function createClock() {
   const jump = (ms) => {
     now += ms;
   };
-  return { now: () => now, sleep, setTimer, drive, jump };
+  return { now: () => now, sleep, setTimer, drive, jump, standStill };
 }

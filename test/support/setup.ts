@@ -57,11 +57,7 @@ export function failure(promise) {
   );
 }
 
-export async function collect(iterable) {
-  const items = [];
-  for await (const item of iterable) items.push(item);
-  return items;
-}
+export { collect } from "./collect.js";
 
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), "evolink-"));
