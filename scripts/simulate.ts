@@ -23,10 +23,7 @@ if (!Number.isInteger(first) || !(rounds > 0) || (values.break && !tamper))
 
 const totals: Record<string, number> = { purchases: 0 };
 for (let seed = first; seed < first + rounds; seed++) {
-  const { violations, counts } = await simulateRound(seed, tamper).catch((error) => ({
-    violations: [error],
-    counts: {},
-  }));
+  const { violations, counts } = await simulateRound(seed, tamper);
   for (const [name, count] of Object.entries({ ...counts, purchases: PURCHASES_IN_A_ROUND }))
     totals[name] = (totals[name] ?? 0) + count;
   if (violations.length > 0) {

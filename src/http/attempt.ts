@@ -68,7 +68,9 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
         });
         status = response.status;
         const date = Date.parse(response.headers.get("date") ?? "");
-        if (date && key) transport.serviceTime.aheadMs = date - clock.now();
+        // A cache may give the date of the answer that it has kept.
+        if (date && (key || !response.headers.has("age")))
+          transport.serviceTime.aheadMs = date - clock.now();
         const text = await readText(response.body, maxBytes, signal);
         return {
           status: response.status,

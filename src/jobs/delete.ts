@@ -2,8 +2,7 @@ import pLimit from "p-limit";
 import type { AccountCall } from "../client/context.js";
 import { throwIfStopped, unlessAborted } from "../core/deadline.js";
 import { deleteUpload } from "../files/files-host.js";
-import { deleteStored, requireDelete } from "../files/store-result.js";
-import { parseUrl } from "../http/urls.js";
+import { requireDelete } from "../files/store-result.js";
 import { eraseEntries } from "../journal/earlier.js";
 import { useJournal } from "../journal/journal.js";
 import { blankRevisions } from "../journal/key-value.js";
@@ -12,10 +11,9 @@ import { queryOf } from "../orders/order.js";
 import { eraseEarlierRevisions } from "../orders/prune.js";
 import type { KeptOrder } from "../orders/record.js";
 import { isJobOrder, isOpen, orderTable } from "../orders/record.js";
-import { resultName } from "../orders/store-results.js";
-import type { TaskResult } from "../tasks/service/task.js";
+import { deleteFiles, stopStoring } from "../orders/store-results.js";
 import { isStored } from "../tasks/service/task.js";
-import type { JobRecord, KeptJob } from "./record.js";
+import type { KeptJob } from "./record.js";
 import { isEnded, jobsWithTag, jobTable, orderIdOf, resultsOf, taskOf } from "./record.js";
 import { jobOpen } from "./reuse.js";
 import type { UploadRecord } from "./uploads.js";
@@ -31,17 +29,11 @@ export interface DeleteReport {
   open: number;
 }
 
-/** Whether it has ended, `onEnd` has returned, and nothing is being stored. */
-export function hasFinished(job: JobRecord): boolean {
-  return isEnded(job) && !job.needs.end && !job.needs.store;
-}
-
 export async function deleteJob(call: AccountCall, job: KeptJob | undefined): Promise<boolean> {
-  if (job && !hasFinished(job))
+  if (job && !(await eraseJob(call, job)))
     throw jobOpen(
       `The job ${isEnded(job) ? "is still storing its results, or running onEnd" : `is ${job.state}`}, so it cannot be deleted yet.`,
     );
-  if (job) await eraseJob(call, job);
   // Also for a job that is gone, since the call that deleted it may have died before this.
   await eraseEarlierRevisions(call);
   return job !== undefined;
@@ -58,18 +50,18 @@ export async function deleteAll(
     jobs.tag("job metadata", ...entry),
   );
   for await (const job of jobs.iterate({ anyOf: [first], allOf })) {
-    if (hasFinished(job)) await eraseJob(call, job);
-    report[hasFinished(job) ? "deleted" : "open"]++;
+    report[(await eraseJob(call, job)) ? "deleted" : "open"]++;
   }
   for await (const order of orders.iterate(
     queryOf(call, { metadata, since: 0, until: Number.POSITIVE_INFINITY }),
   )) {
     if (isJobOrder(order.client_request_id)) continue;
-    if (isOpen(order)) report.open++;
-    else
-      await deleteFiles(call, order.task_id, order.task?.results).then(() =>
-        eraseOrder(call, order),
+    const closed = isOpen(order) ? undefined : await stopStoring(call, order);
+    if (closed)
+      await deleteFiles(call, closed.task_id, closed.task?.results).then(() =>
+        eraseOrder(call, closed),
       );
+    else report.open++;
   }
   if (metadata.user !== undefined && allOf.length === 0) {
     await tagEarlierUploads(call);
@@ -82,17 +74,23 @@ export async function deleteAll(
   return report;
 }
 
-async function eraseJob(call: AccountCall, found: KeptJob): Promise<void> {
+/** False unless it has ended, `onEnd` has returned, and nothing is being stored. */
+async function eraseJob(call: AccountCall, found: KeptJob): Promise<boolean> {
   throwIfStopped(call.signal);
+  if (!isEnded(found) || found.needs.end || found.needs.store) return false;
   const jobs = jobTable(call);
   const ids = found.steps.flatMap((step, index) =>
     step.reused
       ? []
       : Array.from({ length: step.try + 1 }, (_, tried) => orderIdOf(found, index, tried)),
   );
-  const orders = (await pLimit(8).map(ids, (id) => orderTable(call).get(id))).flatMap(
-    (order) => order ?? [],
+  const read = await pLimit(8).map(ids, (id) => orderTable(call).get(id));
+  const closed = await pLimit(8).map(
+    read.flatMap((order) => order ?? []),
+    (order) => stopStoring(call, order),
   );
+  const orders = closed.flatMap((order) => order ?? []);
+  if (orders.length < closed.length) return false;
   const made = new Map(found.steps.map((step) => [taskOf(step), resultsOf(step)]));
   for (const { task_id, task } of orders) if (task) made.set(task_id, task.results);
   if ([...made.values()].flat().some(isStored)) requireDelete(call);
@@ -135,6 +133,7 @@ async function eraseJob(call: AccountCall, found: KeptJob): Promise<void> {
       return { ...kept, ...blank, deletion: "deleted" };
     },
   );
+  return true;
 }
 
 async function eraseOrder(call: AccountCall, order: KeptOrder): Promise<void> {
@@ -169,24 +168,6 @@ async function eraseUpload(call: AccountCall, upload: Stored<UploadRecord>): Pro
     id: "",
     file: undefined,
   }));
-}
-
-/** A result that is not recorded as stored may still have been, by a worker that died. */
-async function deleteFiles(
-  call: AccountCall,
-  taskId = "",
-  results: TaskResult[] = [],
-): Promise<void> {
-  for (const [index, result] of results.entries()) {
-    const name = resultName(taskId, index);
-    const extensionIn = (link = ""): string | undefined =>
-      /\.(\w+)$/.exec(parseUrl(link)?.pathname ?? link)?.[1];
-    const key =
-      result.stored_key ??
-      `${name}.${extensionIn(result.stored_url) ?? extensionIn(result.url) ?? "bin"}`;
-    if (isStored(result) || (typeof call.store === "object" && call.store.delete))
-      await deleteStored(call, key);
-  }
 }
 
 /** An upload expires anyway, so a refusal stops nothing. */

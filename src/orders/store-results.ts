@@ -5,9 +5,10 @@ import { ApiError, messageOf, toEvoLinkError } from "../core/errors.js";
 import { defined } from "../core/json.js";
 import { safeName } from "../files/result-file.js";
 import { deleteStored, storeResult } from "../files/store-result.js";
+import { parseUrl } from "../http/urls.js";
 import { persist } from "../journal/journal.js";
 import { fetchTask } from "../tasks/service/fetch-tasks.js";
-import type { Task } from "../tasks/service/task.js";
+import type { Task, TaskResult } from "../tasks/service/task.js";
 import { isStored, withWarning } from "../tasks/service/task.js";
 import { raiseAlert } from "./alerts.js";
 import type { KeptOrder, OrderRecord } from "./record.js";
@@ -20,7 +21,13 @@ export const STORE_WAIT_MS = 3_600_000;
 /** Before this age, a link that is refused is not taken for dead. */
 export const LINK_MS = 86_400_000;
 /** A worker that is storing an order's results renews its lease, and others look this often. */
-const STORING = { leaseMs: 15_000, renewMs: 10_000, pollMs: 200, mostPolls: 150 };
+const STORING = {
+  leaseMs: 15_000,
+  renewMs: 10_000,
+  pollMs: 200,
+  mostPolls: 150,
+  surelyOverMs: 7_200_000,
+};
 
 /** An order, and its task with what has been stored of it. */
 export interface Storing {
@@ -75,8 +82,39 @@ export async function storeWithoutOrder(call: ClientCall, seen: Task): Promise<T
 }
 
 /** The name of a result's file, without its extension. */
-export function resultName(taskId: string, index: number): string {
+function resultName(taskId: string, index: number): string {
   return `${safeName(taskId)}-${index + 1}`;
+}
+
+/** Lets no worker begin to store an order's results, which are to be deleted. It gives nothing while one is at it. */
+export async function stopStoring(
+  call: AccountCall,
+  order: KeptOrder,
+): Promise<KeptOrder | undefined> {
+  const isBusy = (one: OrderRecord): boolean =>
+    isUnstored(one) && Math.abs(call.clock.now() - (one.storing_at ?? 0)) < STORING.surelyOverMs;
+  const { record } = await orderTable(call).update(order, (old) =>
+    isUnstored(old) && !isBusy(old) ? { ...old, is_unstorable: true } : undefined,
+  );
+  return isBusy(record) ? undefined : record;
+}
+
+/** A result that is not recorded as stored may still have been, by a worker that died. */
+export async function deleteFiles(
+  call: AccountCall,
+  taskId = "",
+  results: TaskResult[] = [],
+): Promise<void> {
+  for (const [index, result] of results.entries()) {
+    const name = resultName(taskId, index);
+    const extensionIn = (link = ""): string | undefined =>
+      /\.(\w+)$/.exec(parseUrl(link)?.pathname ?? link)?.[1];
+    const key =
+      result.stored_key ??
+      `${name}.${extensionIn(result.stored_url) ?? extensionIn(result.url) ?? "bin"}`;
+    if (isStored(result) || (typeof call.store === "object" && call.store.delete))
+      await deleteStored(call, key);
+  }
 }
 
 export function isDeadLink(error: unknown): boolean {
@@ -113,8 +151,7 @@ async function storeAndRecord(call: AccountCall, leased: KeptOrder, seen: Task):
         };
   try {
     const { record: order } = await persist(call, () => orders.update(leased, keep));
-    for (const { stored_key } of order.is_deleted ? task.results : [])
-      if (stored_key) await deleteStored(call, stored_key);
+    if (order.is_deleted) await deleteFiles(call, task.id, task.results);
     return { order, task };
   } catch (error) {
     return {

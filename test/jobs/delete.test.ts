@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { createJobs } from "evolink-sdk/jobs";
 import { fileJournal, folderStore } from "evolink-sdk/node";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { JOB, jobsSetup, ROUTED } from "../support/jobs.js";
 import { bucket, never, privateStore, wrapJournal } from "../support/journals.js";
 import { order } from "../support/order-contract.js";
@@ -109,6 +109,24 @@ describe("jobs.deleteAll", () => {
     expect(await failure(jobsSetup().jobs.deleteAll(params))).toMatchObject({
       code: "invalid_input",
     });
+  });
+
+  test("leaves an order whose result is being stored for the next call", async () => {
+    const { store, files } = privateStore();
+    let allow = null;
+    const put = (file) => new Promise((resolve) => (allow = resolve)).then(() => store.put(file));
+    const { jobs, evolink } = jobsSetup({ taskSeconds: 0 }, { store: { ...store, put } });
+    const metadata = { user: "7" };
+    const running = evolink.tasks.run(order("plain", { metadata }));
+    await vi.waitUntil(() => allow);
+    expect(await jobs.deleteAll({ metadata })).toEqual({ deleted: 0, open: 1 });
+    allow();
+    await running;
+    expect([files.size, await jobs.deleteAll({ metadata }), files.size]).toEqual([
+      1,
+      { deleted: 0, open: 0 },
+      0,
+    ]);
   });
 
   const KINDS = {

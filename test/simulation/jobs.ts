@@ -40,7 +40,10 @@ export class SimulatedJobs {
   /** One call by some worker, which may die in it or run out of time. */
   async call(tenant, method, ...args) {
     const { chance, pick, startWorker } = this.round.world;
-    const worker = chance(0.3) ? startWorker({ isMortal: true }) : pick(this.round.steady);
+    // Only a worker with a store can delete a file whose storing was never recorded.
+    const hasStore = method === "delete" || undefined;
+    const steady = this.round.steady.filter((one) => one.hasStore || !hasStore);
+    const worker = chance(0.3) ? startWorker({ isMortal: true, hasStore }) : pick(steady);
     const timeoutMs = pick(
       method === "wait" ? [10_000, 60_000] : [undefined, undefined, 100, 10_000],
     );
@@ -241,11 +244,12 @@ export class SimulatedJobs {
     const { storedKeys } = this.round.world;
     const kept = new Set();
     for (const job of live)
-      for (const { state, task_id } of Object.values(job.steps ?? { job })) {
+      for (const { state, task_id, is_reused, results } of Object.values(job.steps ?? { job })) {
         if (state !== "completed") continue;
         kept.add(task_id);
-        // A job that reuses one which is being deleted fails, and has no result.
-        if (!storedKeys.has(`${task_id}-1.png`) && job.state === "completed")
+        // A job that reuses one which is being deleted fails. A worker with no store may reuse a link.
+        const isOwed = job.state === "completed" && (!is_reused || results[0].stored_key);
+        if (isOwed && !storedKeys.has(`${task_id}-1.png`))
           this.round.violate("lost file", job.metadata.name);
       }
     for (const task of owned)

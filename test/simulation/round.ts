@@ -88,8 +88,10 @@ class Round {
       );
       checkEndings(this);
       if (this.keepsOrders) await clock.drive(this.recoverAndCheck(jobs));
-      await globalThis.afterRound?.(this, jobs); // DEBUG
+    } catch (error) {
+      this.violate("an error", error.stack);
     } finally {
+      await globalThis.afterRound?.(this, jobs); // DEBUG
       close();
     }
     return {

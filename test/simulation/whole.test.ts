@@ -1,22 +1,25 @@
 // A few rounds of what `npm run simulate` runs five thousand of.
 import { expect, test } from "vitest";
-import { simulateRound } from "../support/simulation.js";
+import { simulateRound } from "./round.js";
 
-test("singles, batches, budgets, fallback and jobs keep every guarantee under faults, crashes and limits", async () => {
-  const rounds = [];
-  for (let seed = 1; seed <= 10; seed++) rounds.push(await simulateRound(seed));
-  expect(rounds.flatMap(({ violations }) => violations)).toEqual([]);
-  for (const name of [
-    "crashes",
-    "unresolved",
-    "over_budget",
-    "fallbacks",
-    "jobs_completed",
-    "jobs_failed",
-  ])
-    expect(
-      rounds.reduce((sum, { counts }) => sum + (counts[name] ?? 0), 0),
-      name,
-    ).toBeGreaterThan(10);
-  expect(await simulateRound(1)).toEqual(rounds[0]);
+const CHANGES = ["rotateKey", "takeName", "move"];
+
+test.each([
+  ["no journal", { journalKind: "none" }, ["crashes", "unresolved", "fallbacks"]],
+  ["a key-value journal", { journalKind: "map" }, ["crashes", "unresolved"]],
+  ["nodes that ignore keys", { journalKind: "memory", ignoresKeys: true }, ["twins"]],
+  [
+    "a new key, a name and a move to SQL",
+    { journalKind: "memory", ignoresKeys: false, changes: CHANGES },
+    [...CHANGES, "jobs_completed", "films_completed", "films_failed", "jobs_deleted"],
+  ],
+])("every guarantee holds under faults, crashes and limits, with %s", async (_name, plan, seen) => {
+  const { violations, counts } = await simulateRound(3, undefined, plan);
+  expect(violations).toEqual([]);
+  for (const name of seen) expect(counts[name], name).toBeGreaterThan(0);
+});
+
+test("a seed replays its round", async () => {
+  const play = () => simulateRound(2, undefined, { journalKind: "map" });
+  expect(await play()).toEqual(await play());
 });

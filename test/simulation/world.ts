@@ -179,13 +179,17 @@ export async function createWorld(random, { journalKind, ignoresKeys, budgets, t
     const counted =
       (run) =>
       (...args) => {
-        if (stopped.has(own)) return never();
         if (calls.at !== clock.now()) Object.assign(calls, { at: clock.now(), count: 0 });
         if (++calls.count < SPINNING) return run(...args);
         violate("never ends", "a worker spins");
         worker.die();
         return never();
       };
+    // A query that has stalled is dropped when the workers are stopped.
+    const unlessStopped =
+      (run) =>
+      (...args) =>
+        stopped.has(own) ? never() : run(...args);
     // Its rivals get ahead between any two of its queries.
     const slowed = (run) =>
       isSlow ? (...args) => clock.sleep(pick([0, 0, 3000])).then(() => run(...args)) : run;
@@ -203,7 +207,8 @@ export async function createWorld(random, { journalKind, ignoresKeys, budgets, t
       ...settings,
       fetch,
       budgets,
-      journal: journal && wrap(journal, (run) => step(slowed(counted(unreliable(run))))),
+      journal:
+        journal && wrap(journal, (run) => step(slowed(counted(unreliable(unlessStopped(run)))))),
       store: hasStore
         ? Object.fromEntries(
             Object.entries(store).map(([name, run]) => [name, step(unreliable(run, 0.2))]),
@@ -216,7 +221,12 @@ export async function createWorld(random, { journalKind, ignoresKeys, budgets, t
         setTimer: (fire, ms) => clock.setTimer(() => worker.isAlive && fire(), ms),
       },
     });
-    return { as: tenantsOf(client), death, guard: (run, rate) => step(unreliable(run, rate)) };
+    return {
+      as: tenantsOf(client),
+      hasStore,
+      death,
+      guard: (run, rate) => step(unreliable(run, rate)),
+    };
   }
 
   /** Clients that read the journal directly, where no fault reaches it. */
