@@ -128,7 +128,7 @@ export type CheckedOffer<O> = O extends { fields: readonly (infer Field)[] }
       ? unknown
       : M extends keyof ModelInputs
         ? CheckedFields<O, Field>
-        : { model: keyof ModelInputs }
+        : { model: { /** Shows in the compiler's message. */ error: "Is not the id of a model" } }
     : CheckedFields<O, Field>
   : unknown;
 
@@ -182,6 +182,7 @@ export type TypedSteps<Schemas> = {
     steps?: StepsOffer<
       Schemas[Name] extends OfferSchema<unknown, infer Output> ? Output : never
     >["steps"];
+    [other: string]: unknown;
   };
 };
 

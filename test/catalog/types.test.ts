@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import ts from "typescript";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT } from "../support/programs.js";
 
 const VIDEO = 'model: "seedance-2.0-text-to-video"';
+const CLIP = 'model: "kling-v3-image-to-video"';
+const HERO = '{ model: "z-image-turbo", input: { prompt: "a" } }';
 
 // Each line, with the text that the compiler must point at and words of its message. A line alone must compile.
 const CASES = [
@@ -58,46 +60,111 @@ const CASES = [
     "does not exist",
   ],
 ];
+const JOB_CASES = [
+  [
+    `jobs.start({ id: "a", steps: { hero: ${HERO}, clip: { ${CLIP}, input: { prompt: "a", image_start: resultOf("hero") } } } })`,
+  ],
+  [
+    'jobs.estimate({ steps: { up: { model: "mj-v7-upscale", input: { model_params: { task_id: resultOf("a"), image_number: 0 } } } } }).then(({ steps }) => steps.up.estimate)',
+  ],
+  [
+    'jobs.estimate({ steps: { hero: { model: "z-image-turbo", input: { prompt: "a", sise: "1:1" } } } })',
+    "sise",
+    "known properties",
+  ],
+  [
+    'jobs.estimate({ steps: { hero: { model: "z-image-turbo", input: { prompt: resultOf("a") } } } })',
+    "prompt",
+    "not assignable to type 'string'",
+  ],
+  ['api.start("picture", { prompt: "a" })'],
+  ['api.start("picture", {})', "{}", "'prompt' is missing"],
+  ['api.start("film", { shots: ["a"] }, { reuse: "a", redo: ["b"] })'],
+  ['api.start("film", { shots: [1] })', "1", "'number' is not assignable"],
+  [
+    'createHandler(jobs, { user, offers: { a: { model: "z-image-turob", fields: ["prompt"] } } })',
+    "model",
+    "Is not the id of a model",
+  ],
+  [
+    'createHandler(jobs, { user, offers: { a: { model: "z-image-turbo", fields: ["promt"] } } })',
+    "fields",
+    "Did you mean '\"prompt\"'",
+  ],
+  [
+    'createHandler(jobs, { user, offers: { a: { model: "z-image-turbo", fields: ["prompt"], fixed: { seed: "x" } } } })',
+    "seed",
+    "not assignable",
+  ],
+];
 
-const MORE = Array(20).fill(`${CASES[0][0]};`);
-const HEAD = `import { EvoLink } from "evolink-sdk"; import type { AccountMcpClient } from "evolink-sdk/account-mcp"; const { tasks, pricing } = new EvoLink(); declare const account: AccountMcpClient;`;
-let errors = [];
-let instantiations = 0;
+const FILES = {
+  "calls.ts": [
+    [
+      'import { EvoLink } from "evolink-sdk"; import type { AccountMcpClient } from "evolink-sdk/account-mcp"; const { tasks, pricing } = new EvoLink(); declare const account: AccountMcpClient',
+    ],
+    ...CASES,
+    [Array(20).fill(CASES[0][0]).join("; ")],
+  ],
+  "jobs.ts": [
+    [
+      'import { type Jobs, resultOf } from "evolink-sdk/jobs"; import { createHandler } from "evolink-sdk/server"',
+    ],
+    [
+      'import { createClient } from "evolink-sdk/browser"; import { z } from "zod"; declare const jobs: Jobs, user: () => string',
+    ],
+    [
+      'const handler = createHandler(jobs, { user, offers: { picture: { model: "z-image-turbo", fields: ["prompt"] }, film: { schema: z.object({ shots: z.array(z.string()) }), steps: ({ shots }) => ({ hero: { model: "z-image-turbo", input: { prompt: shots.join() } } }) } } })',
+    ],
+    ['const api = createClient<typeof handler>({ baseUrl: "" })'],
+    ...JOB_CASES,
+  ],
+};
+const pathOf = (name) => join(ROOT, name).replaceAll("\\", "/");
+const found = {};
 
 beforeAll(() => {
-  const path = join(ROOT, "usage.ts").replaceAll("\\", "/");
   const { options } = ts.parseJsonConfigFileContent(
     ts.readConfigFile(join(ROOT, "tsconfig.json"), ts.sys.readFile).config,
     ts.sys,
     ROOT,
   );
+  const sources = new Map(
+    Object.entries(FILES).map(([name, cases]) => [
+      pathOf(name),
+      cases.map(([line]) => line).join(";\n"),
+    ]),
+  );
   const host = ts.createCompilerHost(options);
-  host.readFile = (name) =>
-    name === path
-      ? [HEAD, ...CASES.map(([line]) => `${line};`), ...MORE].join("\n")
-      : ts.sys.readFile(name);
-  const program = ts.createProgram([path], { ...options, types: [] }, host);
-  const before = program.getTypeChecker() && program.getInstantiationCount();
-  errors = program
-    .getSemanticDiagnostics(program.getSourceFile(path))
-    .map(({ file, start, length, messageText }) => ({
-      line: file.getLineAndCharacterOfPosition(start).line,
-      at: file.text.slice(start, start + length),
-      message: ts.flattenDiagnosticMessageText(messageText, " "),
-    }));
-  instantiations = program.getInstantiationCount() - before;
+  host.readFile = (path) => sources.get(path) ?? ts.sys.readFile(path);
+  const program = ts.createProgram([...sources.keys()], { ...options, types: [] }, host);
+  for (const name of Object.keys(FILES)) {
+    const before = program.getTypeChecker() && program.getInstantiationCount();
+    const errors = program
+      .getSemanticDiagnostics(program.getSourceFile(pathOf(name)))
+      .map(({ file, start, length, messageText }) => ({
+        line: file.getLineAndCharacterOfPosition(start).line,
+        at: file.text.slice(start, start + length),
+        message: ts.flattenDiagnosticMessageText(messageText, " "),
+      }));
+    found[name] = { errors, instantiations: program.getInstantiationCount() - before };
+  }
 });
 
-test.each(CASES.map((one, index) => [one[0], one[1], one[2], index + 1]))(
-  "%s",
-  (_source, at, words, line) => {
-    const found = errors.filter((error) => error.line === line);
-    expect(found).toEqual(at ? [{ line, at, message: expect.stringContaining(words) }] : []);
-    for (const { message } of found) expect(message.length).toBeLessThan(300);
-  },
-);
+describe.each([
+  ["calls.ts", 300, 40_000],
+  ["jobs.ts", 600, 150_000],
+])("%s", (name, longestMessage, mostInstantiations) => {
+  test.each(
+    FILES[name].map(([source, at, words], line) => [source.slice(0, 150), at, words, line]),
+  )("%s", (_source, at, words, line) => {
+    const errors = found[name].errors.filter((error) => error.line === line);
+    expect(errors).toEqual(at ? [{ line, at, message: expect.stringContaining(words) }] : []);
+    for (const { message } of errors) expect(message.length).toBeLessThan(longestMessage);
+  });
 
-// Counted rather than timed: `npm run bench` has the time, which is far below a second.
-test("those lines and 20 more calls take the compiler few type instantiations", () => {
-  expect(instantiations).toBeLessThan(40_000);
+  // Counted rather than timed: `npm run bench` has the time, which is far below a second.
+  test("takes the compiler few type instantiations", () => {
+    expect(found[name].instantiations).toBeLessThan(mostInstantiations);
+  });
 });

@@ -1,14 +1,19 @@
 // Files as editors, recorders and phones really leave them.
 import { createProbe } from "evolink-sdk/media";
+import {
+  BufferTarget,
+  EncodedAudioPacketSource,
+  EncodedPacket,
+  OggOutputFormat,
+  Output,
+} from "mediabunny";
 import { expect, test } from "vitest";
-import { mp4, wav } from "../support/media.js";
+import { mp4, wav, words } from "../support/media.js";
 import { failure, virtualSetup } from "../support/setup.js";
 
 const probe = createProbe();
 const bytesOf = async (blob) => Buffer.from(await blob.arrayBuffer());
 const join = (...parts) => Buffer.concat(parts.map((part) => Buffer.from(part, "latin1")));
-const words = (...values) =>
-  Buffer.from(values.map((value) => value.toString(16).padStart(8, "0")).join(""), "hex");
 const box = (name, ...parts) => join(words(8 + join(...parts).length), name, ...parts);
 
 /** An MP4 of 20 s whose edit list plays the first 5. Its movie box is last, so that it can grow. */
@@ -55,6 +60,24 @@ test.each([0, 0x7ffff000, 0x7fffffdb, 0x80000000, 0xffffffff])(
     expect((await probe(file)).seconds).toBe(2);
   },
 );
+
+test("an Ogg that its recorder never closed has its length, and one that ends within a page is cut short", async () => {
+  const output = new Output({ format: new OggOutputFormat(), target: new BufferTarget() });
+  const source = new EncodedAudioPacketSource("opus");
+  output.addAudioTrack(source);
+  await output.start();
+  const description = join("OpusHead", [1, 1, 0, 0, 0x80, 0xbb, 0, 0, 0, 0, 0]);
+  const decoderConfig = { codec: "opus", numberOfChannels: 1, sampleRate: 48_000, description };
+  for (let at = 0; at < 100; at++)
+    await source.add(new EncodedPacket(Uint8Array.of(0xf8, 1), "key", at / 50, 0.02), {
+      decoderConfig,
+    });
+  await output.finalize();
+  const file = Buffer.from(output.target.buffer);
+  file[file.lastIndexOf("OggS") + 5] = 0;
+  expect((await probe(file)).seconds).toBe(2);
+  expect((await failure(probe(file.subarray(0, -10)))).message).toContain("cut short");
+});
 
 test("FLAC in Ogg is not supported, and is not called damaged", async () => {
   const page = (flags, body) => join("OggS\0", [flags], Buffer.alloc(20), [1, body.length], body);

@@ -53,3 +53,20 @@ export function wav(seconds) {
   file.write("data", 36);
   return new Blob([file]);
 }
+
+/** A whole PNG of this size, with no pixels in it. */
+export function picture(width, height) {
+  const chunk = (name, data) =>
+    Buffer.concat([words(data.length), Buffer.from(name), data, words(0)]);
+  const header = Buffer.concat([words(width, height), Buffer.from([8, 2, 0, 0, 0])]);
+  return new Blob([
+    Buffer.from("89504e470d0a1a0a", "hex"),
+    chunk("IHDR", header),
+    chunk("IDAT", words(made++)),
+    chunk("IEND", Buffer.alloc(0)),
+  ]);
+}
+
+/** Big-endian numbers of four bytes each. */
+export const words = (...values) =>
+  Buffer.from(values.map((value) => value.toString(16).padStart(8, "0")).join(""), "hex");
