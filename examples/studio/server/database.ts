@@ -1,19 +1,24 @@
 import { join } from "node:path";
 import { PGlite } from "@electric-sql/pglite";
 import pg from "pg";
+import { folder, isLive } from "./settings.js";
 
-export type Query = <Row extends object = Record<string, unknown>>(
+const { DATABASE_URL: connectionString } = process.env;
+
+/** PostgreSQL if `DATABASE_URL` is set, and otherwise an embedded one. */
+const database: { query: (sql: string, params?: unknown[]) => Promise<{ rows: unknown[] }> } =
+  connectionString
+    ? new pg.Pool({ connectionString }).on("error", console.error)
+    : new PGlite(join(folder, "database"));
+
+export async function query<Row extends object = Record<string, unknown>>(
   sql: string,
   params?: unknown[],
-) => Promise<Row[]>;
+): Promise<Row[]> {
+  return (await database.query(sql, params)).rows as Row[];
+}
 
-/** PostgreSQL if `DATABASE_URL` is set, and otherwise an embedded one in `folder`. */
-export function openDatabase(folder: string): Query {
-  const connectionString = process.env.DATABASE_URL;
-  if (connectionString) {
-    const pool = new pg.Pool({ connectionString }).on("error", console.error);
-    return async (sql, params) => (await pool.query(sql, params)).rows;
-  }
-  const embedded = new PGlite(join(folder, "database"));
-  return async (sql, params) => (await embedded.query<never>(sql, params)).rows;
+/** The sandbox has tables of its own, so its credits never buy real work. The SDK keeps its own records apart. */
+export function tableName(name: string): string {
+  return isLive ? name : `sandbox_${name}`;
 }

@@ -1,8 +1,18 @@
 // What the studio sells, and at what price.
+import type { Budget } from "evolink-sdk";
 import type { Jobs } from "evolink-sdk/jobs";
 import { createHandler, type HandlerOptions } from "evolink-sdk/server";
+import { toppedUpToday } from "./credits.js";
+import { filmSchema, filmSteps } from "./film.js";
 
-const CREDITS_PER_DOLLAR = 200;
+export const CREDITS_PER_DOLLAR = 200;
+const CREDITS_A_DAY = 1000;
+
+/** Bounds what a stolen sign-in can spend of a large balance. What was topped up today can always be spent today. */
+export async function dailyBudget(user: string): Promise<Budget> {
+  const credits = CREDITS_A_DAY + (await toppedUpToday(user));
+  return { id: `user:${user}`, limit_usd: credits / CREDITS_PER_DOLLAR, per: "day" };
+}
 
 export function createShop(jobs: Jobs, user: HandlerOptions["user"]) {
   return createHandler(jobs, {
@@ -19,7 +29,7 @@ export function createShop(jobs: Jobs, user: HandlerOptions["user"]) {
         model: "kling-v3-image-to-video",
         fields: ["image_start", "prompt", "duration"],
         fixed: { quality: "720p" },
-        max_cost_usd: 1,
+        max_cost_usd: 2,
       },
       speech: {
         model: "qwen-audio-3.1-tts-flash",
@@ -27,9 +37,10 @@ export function createShop(jobs: Jobs, user: HandlerOptions["user"]) {
         fixed: { response_format: "wav" },
         max_cost_usd: 0.1,
       },
+      film: { schema: filmSchema, steps: filmSteps, max_cost_usd: 3 },
     },
     price: ({ estimate }) => Math.ceil(Number(estimate.usd) * CREDITS_PER_DOLLAR),
-    budgets: (user) => [{ id: `user:${user}`, limit_usd: 5, per: "day" }],
+    budgets: async (user) => [await dailyBudget(user)],
   });
 }
 

@@ -1,10 +1,12 @@
-// A stand-in for your sign-in and your payment provider: any name signs in, and a top-up is free.
+// A stand-in for your sign-in and your payment provider: any name signs in, "owner" is the owner, and a top-up is free.
 // Replace this file before anyone else can reach the studio.
 import { getConnInfo } from "@hono/node-server/conninfo";
+import type { EvoLink } from "evolink-sdk";
 import { Hono, type MiddlewareHandler } from "hono";
 import { deleteCookie, setCookie } from "hono/cookie";
 import { parse } from "hono/utils/cookie";
-import type { Credits } from "./credits.js";
+import { readAccount } from "./account.js";
+import { open, topUp } from "./credits.js";
 
 const COOKIE = "studio_user";
 const TOP_UP_CREDITS = 200;
@@ -23,36 +25,51 @@ export const loopbackOnly: MiddlewareHandler = async (context, next) => {
   await next();
 };
 
-export function userOf(request: Request): string | undefined {
-  return parse(request.headers.get("cookie") ?? "", COOKIE)[COOKIE];
+/** Another site cannot send this header. */
+export const ownPagesOnly: MiddlewareHandler = async (context, next) => {
+  if (!context.req.header("x-studio")) return context.json({ message: "Not allowed." }, 403);
+  context.header("cache-control", "no-store");
+  await next();
+};
+
+export const ownerOnly: MiddlewareHandler = async (context, next) => {
+  if (userOf(context.req.raw) !== "owner")
+    return context.json({ message: "This is for the owner." }, 403);
+  await next();
+};
+
+/** A page says whom it shows. If somebody else has signed in since, it may do nothing in their name. */
+export function userOf({ headers }: Request): string | undefined {
+  const user = signedIn(headers);
+  const shown = headers.get("x-studio-user");
+  return shown === null || shown === encodeURIComponent(user) ? user : undefined;
 }
 
-export function accountRoutes(credits: Credits): Hono {
+function signedIn(headers: Headers): string {
+  return parse(headers.get("cookie") ?? "", COOKIE)[COOKIE] ?? "";
+}
+
+export function accountRoutes(evolink: EvoLink): Hono {
   return new Hono()
-    .use(async (context, next) => {
-      // Another site cannot send this header.
-      if (!context.req.header("x-studio")) return context.json({ message: "Not allowed." }, 403);
-      context.header("cache-control", "no-store");
-      await next();
-    })
     .get("/", async (context) =>
-      context.json((await credits.read(userOf(context.req.raw) ?? "")) ?? null),
+      context.json(await readAccount(evolink, signedIn(context.req.raw.headers))),
     )
     .post("/sign-in", async (context) => {
-      const user = (await context.req.text()).normalize().trim();
+      const user = `${(await context.req.json()).name ?? ""}`.normalize().trim();
       if (!/^\P{C}{1,40}$/u.test(user))
         return context.json({ message: "Give a name of 1 to 40 characters." }, 400);
-      await credits.open(user);
+      await open(user);
       setCookie(context, COOKIE, user, { httpOnly: true, sameSite: "Lax", maxAge: 30 * 86_400 });
-      return context.json(await credits.read(user));
+      return context.json(null);
     })
     .post("/sign-out", (context) => {
       deleteCookie(context, COOKIE);
       return context.json(null);
     })
     .post("/top-up", async (context) => {
-      const user = userOf(context.req.raw) ?? "";
-      await credits.add(user, TOP_UP_CREDITS);
-      return context.json((await credits.read(user)) ?? null);
+      const user = userOf(context.req.raw);
+      if (!user) return context.json({ message: "Sign in first." }, 401);
+      await topUp(user, TOP_UP_CREDITS);
+      return context.json(null);
     });
 }

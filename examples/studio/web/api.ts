@@ -1,44 +1,43 @@
+import { QueryClient } from "@tanstack/react-query";
 import { createClient, type PublicJob } from "evolink-sdk/browser";
-import type { Account } from "../server/credits.js";
+import type { Account } from "../server/account.js";
 import type { Shop } from "../server/shop.js";
-
-export const api = createClient<Shop>({ baseUrl: "/api/media" });
 
 export type Offer = Parameters<typeof api.form>[0];
 export type Job = PublicJob<Offer>;
 export type { Account };
 
-export const OFFERS: Record<Offer, { title: string; promptLabel: string; example: string }> = {
-  picture: {
-    title: "Picture",
-    promptLabel: "What should it show?",
-    example: "A mountain lake at dusk",
-  },
-  video: {
-    title: "Video",
-    promptLabel: "What should happen?",
-    example: "The sun rises over rippling water",
-  },
-  speech: { title: "Speech", promptLabel: "What should it say?", example: "Welcome to the studio" },
-};
+/** Another tab may spend, and a job may end while nobody watches it. */
+export const REFRESH_MS = 3000;
 
-/** Reads the account, or changes it. It is `null` while nobody is signed in. */
-export async function callAccount(
-  action?: "sign-in" | "sign-out" | "top-up",
-  body?: string,
-): Promise<Account | null> {
-  const init = { method: action ? "POST" : "GET", headers: { "x-studio": "1" }, body };
-  const response = await fetch(action ? `/api/account/${action}` : "/api/account", init);
+/** A purchase is never put off until the network is back, when its user may have gone. */
+export const queries = new QueryClient({
+  defaultOptions: { mutations: { networkMode: "always" } },
+});
+
+export const api = createClient<Shop>({ baseUrl: "/api/media", headers });
+
+/** Calls one of the studio's own routes. With a body, it is a POST. */
+export async function call<Answer>(path: string, body?: object): Promise<Answer> {
+  const response = await fetch(`/api/${path}`, {
+    method: body ? "POST" : "GET",
+    headers: headers(),
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(15_000),
+  });
   const answer = await response.json();
   if (!response.ok) throw new Error(answer.message);
   return answer;
 }
 
-/** Until the simulator's result is copied, the studio's own server stands in for its link. */
-export function linkTo(url: string): string {
-  return url.replace(/^https:\/\/sandbox\.invalid/, "");
+/** After anything that may have changed the balance or the gallery. */
+export async function refresh(): Promise<void> {
+  await Promise.all(
+    ["account", "jobs"].map((name) => queries.invalidateQueries({ queryKey: [name] })),
+  );
 }
 
-export function inCredits(amount: number): string {
-  return `${amount} ${amount === 1 ? "credit" : "credits"}`;
+function headers(): Record<string, string> {
+  const user = queries.getQueryData<Account | null>(["account"])?.user ?? "";
+  return { "x-studio": "1", "x-studio-user": encodeURIComponent(user) };
 }

@@ -1,50 +1,48 @@
 // Draws whatever field `api.form` describes.
-import type { FormField } from "evolink-sdk/browser";
-import { type ReactNode, useEffect, useId, useState } from "react";
+import type { FieldProblem, FormField } from "evolink-sdk/browser";
+import { type ReactNode, useId, useState } from "react";
 
 interface Props {
   field: FormField;
-  words: { promptLabel: string; example: string };
+  label: string;
+  example?: string;
   value: unknown;
+  /** The address of a picture of its file. */
   preview?: string;
-  problem?: string;
-  onChange: (value: unknown) => void;
+  problems: FieldProblem[];
+  onChange: (value: unknown, preview?: string) => void;
 }
 
-const LABELS: Record<string, string> = {
-  aspect_ratio: "Shape",
-  image_start: "First frame",
-  duration: "Seconds",
-  speech_rate: "Speed",
-};
+type ControlProps = Props & { id: string; isInvalid: boolean };
 
 export function Field(props: Props): ReactNode {
-  const { field, words, problem } = props;
+  const { field, label, problems } = props;
   const id = useId();
-  const label = field.name === "prompt" ? words.promptLabel : (LABELS[field.name] ?? field.name);
+  const { message } = problems.find((problem) => problem.field === field.name) ?? {};
+  const missing = field.control === "text" ? "Write a prompt first." : "Choose one first.";
   return (
     <div className="field">
       <label htmlFor={id}>{label}</label>
-      <Control {...props} id={id} />
-      <span id={`${id}-problem`} className="problem">
-        {problem}
+      <Control {...props} id={id} isInvalid={message !== undefined} />
+      <span id={`${id}-problem`} className="problem" role="alert">
+        {message === "Is required." ? missing : message}
       </span>
     </div>
   );
 }
 
-function Control(props: Props & { id: string }): ReactNode {
-  const { id, field, words, value = field.default, problem, onChange } = props;
-  const shared = { id, "aria-invalid": Boolean(problem), "aria-describedby": `${id}-problem` };
+function Control(props: ControlProps): ReactNode {
+  const { id, field, example, value = field.default, isInvalid, onChange } = props;
+  const shared = { id, "aria-invalid": isInvalid, "aria-describedby": `${id}-problem` };
   switch (field.control) {
     case "text":
       return (
         <textarea
           {...shared}
-          rows={3}
+          rows={2}
           required={field.required}
           maxLength={field.max}
-          placeholder={words.example}
+          placeholder={example}
           value={String(value ?? "")}
           onChange={({ target }) => onChange(target.value || undefined)}
         />
@@ -91,20 +89,12 @@ function Control(props: Props & { id: string }): ReactNode {
   }
 }
 
-function DropZone({ id, field, value, preview, onChange }: Props & { id: string }): ReactNode {
+function DropZone({ id, field, value, preview, isInvalid, onChange }: ControlProps): ReactNode {
   const [isOver, setOver] = useState(false);
-  const [local, setLocal] = useState<string>();
-  const [first] = [value].flat();
-  useEffect(() => {
-    if (!(first instanceof Blob)) return;
-    const url = URL.createObjectURL(first);
-    setLocal(url);
-    return () => URL.revokeObjectURL(url);
-  }, [first]);
   const take = (files: FileList | null) => {
-    if (files?.length) onChange(field.control === "files" ? [...files] : files[0]);
+    if (files?.[0])
+      onChange(field.control === "files" ? [...files] : files[0], URL.createObjectURL(files[0]));
   };
-  const shown = first instanceof Blob ? local : first && preview;
   return (
     <label
       className={isOver ? "drop over" : "drop"}
@@ -119,9 +109,9 @@ function DropZone({ id, field, value, preview, onChange }: Props & { id: string 
         take(event.dataTransfer.files);
       }}
     >
-      {shown ? <img src={String(shown)} alt="" /> : null}
+      {preview && !isInvalid && <img src={preview} alt="" />}
       <span className="quiet">
-        {first ? "Drop or choose another" : "Drop a picture here, or choose one"}
+        {value ? "Drop or choose another" : "Drop a picture here, or choose one"}
       </span>
       <input
         id={id}

@@ -1,17 +1,15 @@
-import { useEffect, useState } from "react";
+import { useQuery } from "@tanstack/react-query";
 import { api, type Job } from "./api.js";
 
+const isOpen = ({ state }: Job): boolean => state === "queued" || state === "running";
+
 /** A job as it now stands. It is followed until it ends, or until the component goes. */
-export function useJob(first: Job): Job {
-  const [job, setJob] = useState(first);
-  useEffect(() => {
-    if (first.state !== "queued" && first.state !== "running") return;
-    const controller = new AbortController();
-    const follow = async () => {
-      for await (const next of api.watch(first.id, { signal: controller.signal })) setJob(next);
-    };
-    follow().catch(console.error);
-    return () => controller.abort();
-  }, [first.id, first.state]);
-  return job;
+export function useJob(listed: Job): Job {
+  const { data } = useQuery({
+    queryKey: ["job", listed.id],
+    queryFn: () => api.get(listed.id),
+    enabled: isOpen(listed),
+    refetchInterval: ({ state }) => isOpen(state.data ?? listed) && 1500,
+  });
+  return (isOpen(listed) && data) || listed;
 }

@@ -1,5 +1,4 @@
 // H.264 can hold pixels as they are ("I_PCM" blocks), so a video that browsers play needs no encoder.
-// mediabunny comes with evolink-sdk, and warns if a second copy is installed.
 import {
   BufferTarget,
   EncodedPacket,

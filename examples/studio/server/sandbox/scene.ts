@@ -20,10 +20,15 @@ const MOODS: [RegExp, Colour, Colour, Colour, Colour][] = [
 const HORIZON = 0.68;
 const RIDGES = 4;
 
-/** Hills above a lake, chosen by the prompt. As `time` goes from 0 to 1, the view drifts and the sun rises. */
-export function paintScene(prompt: string, width: number, height: number, time: number): Picture {
-  const seed = hash("sha256", prompt, "buffer");
-  const random = (index: number): number => seed.readUInt8(index) / 256;
+/** Hills above a lake, in the mood of the prompt. As `time` goes from 0 to 1, the view drifts and the sun rises. */
+export function paintScene(
+  { prompt, seed }: { prompt: string; seed: string },
+  width: number,
+  height: number,
+  time: number,
+): Picture {
+  const bytes = hash("sha256", seed, "buffer");
+  const random = (index: number): number => bytes.readUInt8(index) / 256;
   const mood =
     MOODS.find(([words]) => words.test(prompt)) ?? MOODS[Math.floor(random(0) * MOODS.length)];
   const [, zenith, glow, light, shade] = mood as (typeof MOODS)[number];
