@@ -10,7 +10,7 @@ const SUBMITS = ".evolink/sandbox.jsonl";
 export function connect(options?: EvoLinkOptions, sandbox?: SandboxOptions): EvoLink {
   if (isLive) return new EvoLink(options);
   console.error(
-    "EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.",
+    "EVOLINK_API_KEY is not set, so this runs on the sandbox. Its prices are examples.",
   );
   return new EvoLink({ ...options, apiKey: "sk-sandbox", fetch: createSandbox(sandbox).fetch });
 }

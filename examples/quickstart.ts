@@ -13,7 +13,7 @@ const request = {
 async function main(): Promise<void> {
   if (!isLive)
     console.log(
-      "EVOLINK_API_KEY is not set, so this runs on a simulator. Its prices are examples.",
+      "EVOLINK_API_KEY is not set, so this runs on the sandbox. Its prices are examples.",
     );
   const evolink = new EvoLink(
     isLive ? {} : { apiKey: "sk-sandbox", fetch: createSandbox({ taskSeconds: 2 }).fetch },

@@ -6,7 +6,7 @@ const LIBRARIES = /ZodType|DecimalError/;
 const PARTS = [
   { names: "*", from: "index", limit: 130_000 },
   { names: "{ evaluateExpression }", from: "pricing", limit: 8000, without: LIBRARIES },
-  { names: "*", from: "browser", limit: 4000, without: LIBRARIES },
+  { names: "*", from: "browser", limit: 3000, without: LIBRARIES },
   { names: "{ scheduleBatch }", from: "batch", limit: 2000, without: LIBRARIES },
 ];
 

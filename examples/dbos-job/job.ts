@@ -9,10 +9,9 @@ import {
   type GenerationRequest,
   isEvoLinkError,
 } from "evolink-sdk";
-import { fileFromPath } from "evolink-sdk/node";
+import { fileFromPath, folderStore } from "evolink-sdk/node";
 import { sqlJournal } from "evolink-sdk/sql";
 import pg from "pg";
-import { folderStore } from "../stores/folder.js";
 
 const { DATABASE_URL } = process.env;
 const pool = new pg.Pool({ connectionString: DATABASE_URL });
@@ -22,7 +21,7 @@ const journal = sqlJournal({
 });
 const evolink = new EvoLink({ journal, store: folderStore("output") });
 
-/** Buys one result, and gives the URL at which it is stored. */
+/** Buys one result, and gives the path at which it is stored. */
 async function buy(
   job: string,
   step: string,
@@ -38,7 +37,7 @@ async function buy(
   const attempt = async (): Promise<string | ErrorJson> => {
     try {
       const { results, warnings } = await evolink.tasks.run({ ...(await request()), ...order });
-      if (results[0]?.stored_url) return results[0].stored_url;
+      if (results[0]?.stored_key) return `output/${results[0].stored_key}`;
       throw new Error(`Nothing was stored. ${warnings.join(" ")}`);
     } catch (error) {
       // DBOS retries a step that throws, so an error that no retry can cure is returned instead.
@@ -62,7 +61,7 @@ async function animate(
   }));
   const video = await buy(job, "video", user, async () => ({
     model: "kling-v3-image-to-video",
-    input: { prompt, image_start: await fileFromPath(new URL(picture)), duration: 5 },
+    input: { prompt, image_start: await fileFromPath(picture), duration: 5 },
   }));
   return { picture, video };
 }

@@ -1,5 +1,5 @@
 /**
- * A simulator of EvoLink, for tests and demos. Its prices are examples.
+ * The sandbox: an EvoLink in memory, for tests and demos. Its prices are examples.
  *
  * @example
  * ```ts

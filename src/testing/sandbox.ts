@@ -24,7 +24,7 @@ import { createTaskRoutes } from "./task-routes.js";
 import { TaskStore } from "./task-store.js";
 import { VirtualClock } from "./virtual-clock.js";
 
-/** A simulated EvoLink. Nothing leaves the process, nothing is charged, and its prices are examples. */
+/** An EvoLink in memory. Nothing leaves the process, nothing is charged, and its prices are examples. */
 export interface Sandbox {
   /** Serves both hosts by path alone, so it can be mounted under msw or an HTTP server. A client that is given it keeps its records apart from real ones. */
   fetch: (input: Request | URL | string, init?: RequestInit) => Promise<Response>;
@@ -74,7 +74,7 @@ type Entry = [
   handle: (exchange: Exchange) => Response | Promise<Response>,
 ];
 
-/** Creates a stateful simulator of the whole service. Any non-empty key is good. */
+/** Creates a sandbox: the whole service, in memory. Any non-empty key is good. */
 export function createSandbox(options: SandboxOptions = {}): Sandbox {
   const { rules, quirks, log, now = () => Date.now(), ...settings } = options;
   const clock = new VirtualClock(now);

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { transformSync } from "esbuild";
 import { EvoLink } from "evolink-sdk";
-import { createJobs, JobRefusal } from "evolink-sdk/jobs";
+import { createJobs, JobRefusal, resultOf } from "evolink-sdk/jobs";
 import { fileJournal } from "evolink-sdk/node";
 import { sqlJournal } from "evolink-sdk/sql";
 import { createSandbox } from "evolink-sdk/testing";
@@ -13,7 +13,7 @@ import { seeded } from "../support/clock.js";
 import { start } from "../support/process.js";
 import { ROOT } from "../support/programs.js";
 import { serve } from "../support/serve.js";
-import { collect, IMAGE, pause, temporaryFolder, virtualSetup } from "../support/setup.js";
+import { IMAGE, pause, temporaryFolder, virtualSetup } from "../support/setup.js";
 import { CONSUMER } from "./consumer.js";
 import { startPostgres } from "./postgres.js";
 
@@ -62,7 +62,7 @@ async function runUnderKills(sandbox, { count, kills, ...terms }) {
     await Promise.all(workers.map(kill));
   }
   const { EVOLINK_API_KEY: apiKey, EVOLINK_BASE_URL: baseUrl } = service.env;
-  return { files: new Set(readdirSync(folder)), options: { apiKey, baseUrl } };
+  return { folder, files: new Set(readdirSync(folder)), options: { apiKey, baseUrl } };
 }
 
 async function allJobs(evolink) {
@@ -97,6 +97,59 @@ test("four processes on PostgreSQL finish 1,000 jobs under a rate limit and kill
   expect(chargedTasks(sandbox)).toEqual(jobs.map(({ id, task_id }) => `${id} ${task_id}`).sort());
   expect(jobs.filter(({ results }) => !files.has(results[0].stored_url))).toEqual([]);
   expect(sandbox.ledger.filter(({ state }) => state === "refunded")).toHaveLength(100);
+});
+
+test("four processes on PostgreSQL run 100 films under a rate limit and kills, on a budget that fits 90", async () => {
+  const failedOnce = new Set();
+  const outcome = ({ input: { prompt } }) => {
+    if (/7 still3$/.test(prompt)) return "content_failure";
+    return /3 clip2$/.test(prompt) && !failedOnce.has(prompt) && failedOnce.add(prompt)
+      ? "failed"
+      : undefined;
+  };
+  const sandbox = createSandbox({
+    submitLimit: { requests: 30, periodMs: 1000 },
+    balanceCredits: 1e6,
+    outcome,
+  });
+  await query("CREATE TABLE paid (job text PRIMARY KEY, is_paid boolean)");
+  const budget = { id: "films", limit_usd: 90 * 2.54 };
+  const terms = { place: server.url, films: true, budgets: [budget], count: 100, kills: 20 };
+  const { folder, files, options } = await runUnderKills(sandbox, terms);
+  const evolink = new EvoLink({ ...options, journal: postgres });
+  const films = await allJobs(evolink);
+  expect(new Set(films.map(({ error }) => error?.code))).toEqual(
+    new Set([undefined, "content_policy_violation", "budget_exceeded"]),
+  );
+
+  const made = films.flatMap(({ id, steps }) =>
+    Object.entries(steps).flatMap(([name, step]) =>
+      step.state === "completed" ? { ...step, name: `${id} ${name}` } : [],
+    ),
+  );
+  expect(chargedTasks(sandbox)).toEqual(
+    made.map(({ name, task_id }) => `${name} ${task_id}`).sort(),
+  );
+  expect(made.filter(({ results }) => !files.has(results[0].stored_url))).toEqual([]);
+  for (const { id, state } of films)
+    expect(new Set(readFileSync(join(folder, `${id}.ended`), "utf8").match(/\w+/g))).toEqual(
+      new Set([state]),
+    );
+  const completed = films.filter(({ state }) => state === "completed").map(({ id }) => id);
+  expect((await query("SELECT job FROM paid WHERE is_paid")).map(({ job }) => job).sort()).toEqual(
+    completed.sort(),
+  );
+  const spent = sandbox.ledger.reduce(
+    (sum, { state, amount }) => sum + (state === "refunded" ? 0 : Number(amount.uc)),
+    0,
+  );
+  const status = await evolink.budgets.status(budget);
+  expect(status).toMatchObject({ spent: { uc: `${spent}` }, held: { uc: "0" } });
+  expect([spent <= Number(status.limit.uc), completed.length > 70, failedOnce.size > 0]).toEqual([
+    true,
+    true,
+    true,
+  ]);
 });
 
 test("four processes on one folder keep to one budget under kills", async () => {
@@ -178,18 +231,10 @@ test("the documented recipe for credits is exact, however its hooks repeat and r
   expect(await balances()).toEqual([850, 6]);
 });
 
-test("the documented two-step job buys one picture and one video, and the cost recipe sums them", async () => {
-  const { client, clock, sandbox } = virtualSetup();
-  const evolink = client({ journal: fileJournal(temporaryFolder(), { orders: true }) });
-  const jobs = await runDocs("docs/jobs.md", ".video`", { evolink, createJobs }, "jobs");
-  for (let runs = 0; runs < 3; runs++) await clock.sleep(5000).then(() => jobs.sync());
-  expect(sandbox.ledger.map(({ model }) => model)).toEqual([
-    "z-image-turbo",
-    "kling-v3-image-to-video",
-  ]);
-  expect(await collect(evolink.orders.iterate())).toHaveLength(2);
-  const totals = await runDocs("docs/orders.md", "orders.iterate", { evolink }, "totals");
-  expect([...totals.values()].sort()).toEqual(
-    sandbox.ledger.map(({ amount }) => BigInt(amount.uc)).sort(),
-  );
+test("the documented film buys each of its steps once", async () => {
+  const { client, sandbox } = virtualSetup();
+  const jobs = createJobs(client({ journal: fileJournal(temporaryFolder(), { orders: true }) }));
+  const scope = { jobs, resultOf, console: { log: () => undefined } };
+  expect(await runDocs("docs/steps.md", "resultOf(", scope, "job.state")).toBe("completed");
+  expect(sandbox.ledger).toHaveLength(3);
 });

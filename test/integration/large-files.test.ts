@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { AwsClient } from "aws4fetch";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { s3Store } from "../../examples/stores/s3.js";
 import { start, succeed } from "../support/process.js";
 import { serve } from "../support/serve.js";
 import { png, temporaryFolder } from "../support/setup.js";
@@ -39,7 +40,7 @@ async function measure(...args) {
   return JSON.parse(await succeed(process.execPath, [outfile, ...args]));
 }
 
-test("the S3 recipe stores a 500 MiB result in MinIO in flat memory, with or without a length", async () => {
+test("the S3 recipe keeps a 500 MiB result private in MinIO, in flat memory, with or without a length", async () => {
   const address = `127.0.0.1:${await freePort()}`;
   const env = {
     MINIO_ROOT_USER: "example",
@@ -66,17 +67,24 @@ test("the S3 recipe stores a 500 MiB result in MinIO in flat memory, with or wit
   for (const withLength of [true, false]) {
     const { result, mib } = await measure("store", await service(500, withLength), bucket);
     expect(result.warnings).toEqual([]);
-    const { headers } = await aws.fetch(result.results[0].stored_url, { method: "HEAD" });
+    const [{ stored_key: key, stored_url }] = result.results;
+    const { headers } = await aws.fetch(`${bucket}/${key}`, { method: "HEAD" });
     expect([headers.get("content-length"), headers.get("content-type")]).toEqual([
       `${500 * MIB}`,
       "image/png",
     ]);
     expect(mib).toBeLessThan(250);
+    expect([stored_url, (await fetch(`${bucket}/${key}`)).status]).toEqual([undefined, 403]);
+    const store = s3Store(aws, bucket);
+    const part = await store.get(key, { range: "bytes=1-3" });
+    expect([part.status, await part.text()]).toEqual([206, "PNG"]);
+    for (const _again of [1, 2]) await store.delete(key);
+    expect(await store.get(key, {})).toBe(null);
   }
 });
 
 test.each([true, false])(
-  "the R2 recipe stores a result, and a download can go to a bucket (length: %s)",
+  "the R2 recipe stores, reads and deletes a result, and a download can go to a bucket (length: %s)",
   async (withLength) => {
     const worker = startWorker("r2-worker.js", {
       compatibilityDate: "2026-04-26",
@@ -85,7 +93,12 @@ test.each([true, false])(
     });
     expect(await (await worker.dispatchFetch("http://worker.test")).json()).toEqual({
       warnings: [],
-      url: expect.stringMatching(/^https:\/\/cdn.test\/task-.*-1\.png$/),
+      reads: [
+        [200, "image/png", null, 3 * MIB],
+        [206, "image/png", `bytes 1-3/${3 * MIB}`, 3],
+        [206, "image/png", `bytes ${3 * MIB - 2}-${3 * MIB - 1}/${3 * MIB}`, 2],
+      ],
+      deleted: null,
       sizes: withLength ? [3 * MIB, 3 * MIB] : [3 * MIB],
     });
   },

@@ -1,14 +1,18 @@
 // The packed SDK on each runtime, against a sandbox on loopback.
+import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { runInNewContext } from "node:vm";
+import { getRequestListener } from "@hono/node-server";
 import { EdgeRuntime } from "edge-runtime";
+import { createClient } from "evolink-sdk/browser";
 import { createSandbox } from "evolink-sdk/testing";
+import express from "express";
 import { Hono } from "hono";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { start, succeed } from "../support/process.js";
 import { serve } from "../support/serve.js";
-import { temporaryFolder } from "../support/setup.js";
+import { collect, failure, png, temporaryFolder } from "../support/setup.js";
 import { binary, CONSUMER, HERE } from "./consumer.js";
 import { buyFromShop, openShop } from "./runtimes/shop.js";
 import { bundle, startWorker } from "./workers.js";
@@ -22,6 +26,7 @@ const SHOP = {
   listed: 1,
   seenByOthers: null,
   refusal: "invalid_input",
+  file: [200, 404, true, 404],
 };
 const OFFLINE = { DENO_NO_UPDATE_CHECK: "1", DO_NOT_TRACK: "1", NEXT_TELEMETRY_DISABLED: "1" };
 
@@ -83,6 +88,7 @@ test.each(["2023-03-01", "2026-04-26"])(
     const worker = startWorker("workerd.js", {
       compatibilityDate,
       d1Databases: ["DB"],
+      r2Buckets: ["BUCKET"],
       bindings: { SERVICE: url },
     });
     const read = async (path) => (await worker.dispatchFetch(`http://worker.test${path}`)).json();
@@ -123,6 +129,24 @@ test("the handler sells under Hono on Node", async () => {
   expect(sandbox.ledger).toHaveLength(1);
 });
 
+test("the handler sells under Express, and says so if express.json() comes first", async () => {
+  const { sandbox, url } = await service();
+  const errors = [];
+  const { handler } = await openShop(url, { onError: (error) => errors.push(error.message) });
+  const shop = getRequestListener(handler, { overrideGlobalObjects: false });
+  const app = express().use("/right/shop", shop).use(express.json()).use("/wrong/shop", shop);
+  const server = app.listen(0, "127.0.0.1");
+  await once(server, "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const origin = `http://127.0.0.1:${server.address().port}`;
+  expect([await buyFromShop(`${origin}/right`), errors]).toEqual([SHOP, []]);
+  expect((await failure(buyFromShop(`${origin}/wrong`))).code).toBe("unavailable");
+  expect([errors, sandbox.ledger.length]).toEqual([
+    [expect.stringContaining("such as express.json()")],
+    1,
+  ]);
+});
+
 test("the portable entries need no process, Buffer, File, AbortSignal.any or new Function", async () => {
   const names =
     "AbortController Blob FormData Headers ReadableStream Request Response TextDecoder TextEncoder URL URLSearchParams atob btoa clearTimeout crypto setTimeout structuredClone";
@@ -139,7 +163,7 @@ test("the portable entries need no process, Buffer, File, AbortSignal.any or new
   expect([summary, found.structuredContent.total_matches]).toEqual([SUMMARY, 187]);
 });
 
-test("a production build of a Next.js route runs the job, though it caches other fetches", async () => {
+test("a production build of Next.js, with a base path, trailing slashes, middleware and a cache of other fetches", async () => {
   const { sandbox, url } = await service();
   const options = {
     cwd: join(CONSUMER, "next"),
@@ -152,7 +176,7 @@ test("a production build of a Next.js route runs the job, though it caches other
     options,
   );
   onTestFinished(() => child.kill());
-  const origin = await printed(/http:\/\/127\.0\.0\.1:\d+/);
+  const origin = `${await printed(/http:\/\/127\.0\.0\.1:\d+/)}/app`;
   await printed(/Ready/);
   for (const tasks of [51, 102]) {
     expect([
@@ -162,5 +186,14 @@ test("a production build of a Next.js route runs the job, though it caches other
   }
   expect(sandbox.requests.filter(({ path }) => path === "/control")).toHaveLength(1);
   expect(await buyFromShop(origin)).toEqual(SHOP);
+
+  const as = (headers) => createClient({ baseUrl: `${origin}/shop`, headers });
+  const large = { prompt: "a", image_start: new Blob([png(), new Uint8Array(12e6)]) };
+  expect(await failure(as({ "x-user": "ann" }).start("clip", large))).toMatchObject({
+    code: "file_too_large",
+    message: expect.stringMatching(/Only 10\d{6} of its 12000010 bytes/),
+  });
+  for (const call of [() => as().start("clip", { prompt: "a" }), () => collect(as().watch("a"))])
+    expect((await failure(call())).code).toBe("unauthorized");
   expect(sandbox.ledger).toHaveLength(103);
 });

@@ -255,7 +255,7 @@ test("the DBOS job, killed in each step, buys each once, and keeps to its user's
   sandbox.inject("result", ...Array(4).fill("server_error_before"));
   const { stdout, stderr } = await launch("job-1").ended;
   expect(
-    Object.values(JSON.parse(stdout)).map((url) => existsSync(new URL(url))),
+    Object.values(JSON.parse(stdout)).map((path) => existsSync(join(cwd, path))),
     stderr,
   ).toEqual([true, true]);
   expect(sandbox.ledger.map(({ model }) => model)).toEqual([

@@ -1,12 +1,12 @@
 // The examples and scripts as child processes, against servers on loopback.
-import { mkdirSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { EvoLink } from "evolink-sdk";
 import { createSandbox } from "evolink-sdk/testing";
 import { expect, onTestFinished, test } from "vitest";
 import { startAccountService } from "../support/account/server.js";
 import { start, succeed } from "../support/process.js";
-import { program } from "../support/programs.js";
+import { program, ROOT } from "../support/programs.js";
 import { serve } from "../support/serve.js";
 import { IMAGE, png, temporaryFolder } from "../support/setup.js";
 
@@ -52,6 +52,24 @@ test("a batch of local photos that is killed twice ends with each item charged o
   ).toHaveLength(60);
 });
 
+test("the film example, of at most 40 lines, buys ten steps and then the two that follow from a change", async () => {
+  const cwd = temporaryFolder();
+  const [first, second] = (
+    await succeed(process.execPath, [program("examples/film.ts")], { cwd })
+  ).split("\n\n");
+  expect([
+    first.match(/^.* \$[\d.]+$/gm).length,
+    second.match(/^.*(?= +\$[\d.]+$)/gm).map((name) => name.trim()),
+  ]).toEqual([10, ["still 3", "clip 3"]]);
+  expect(second).toMatch(/film-2 is completed, for \$0\.63\d*: 5 results/);
+  expect(
+    readdirSync(join(cwd, "output/film")).filter((name) => name.startsWith("task")),
+  ).toHaveLength(12);
+  expect(
+    readFileSync(join(ROOT, "examples/film.ts"), "utf8").split("\n").length,
+  ).toBeLessThanOrEqual(41);
+});
+
 test("a 500 MiB result is saved with under 64 MiB of memory growth", async () => {
   const piece = new Uint8Array(2 ** 20);
   const { url } = await served((request) => {
@@ -95,7 +113,7 @@ test.each([
 test("without a key, the quickstart shows a price and progress, and saves an image", async () => {
   const cwd = temporaryFolder();
   expect(await succeed(process.execPath, [program("examples/quickstart.ts")], { cwd })).toMatch(
-    /simulator.*Price: .*\d+% processing.*Saved/s,
+    /sandbox.*Price: .*\d+% processing.*Saved/s,
   );
   expect(readdirSync(join(cwd, "output"))).toEqual([expect.stringMatching(/\.png$/)]);
 });

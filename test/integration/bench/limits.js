@@ -1,6 +1,5 @@
-// runBatch under rate limits, on the sandbox's virtual clock, against a scheduler that knows the limit.
-import { EvoLink } from "../../../dist/index.js";
-import { createSandbox } from "../../../dist/testing.js";
+// runBatch and the queue of jobs under rate limits, on the sandbox's virtual clock, against a scheduler that knows the limit.
+import { createJobs, createSandbox, EvoLink, memoryJournal } from "./sdk.js";
 
 const ITEMS = 300;
 const SUBMIT_MS = 200;
@@ -79,4 +78,28 @@ export async function limits() {
   for (const limit of LIMITS)
     for (const retryAfter of [true, false]) rows.push(await measure(limit, retryAfter));
   return rows;
+}
+
+/** A cron syncs for 50 s in each minute. The ideal is 49 minutes after the first eight. */
+export async function queue() {
+  const sandbox = createSandbox({
+    taskSeconds: 30,
+    submitLimit: { requests: 8, periodMs: 60_000 },
+  });
+  const { fetch, clock, ledger } = sandbox;
+  const jobs = createJobs(
+    new EvoLink({ apiKey: "sk-bench", fetch, clock, journal: memoryJournal() }),
+  );
+  const from = clock.now();
+  await Promise.all(
+    Array.from({ length: 400 }, (_, at) =>
+      jobs.start({ id: `${at}`, model: "z-image-turbo", input: { prompt: "a" } }),
+    ),
+  );
+  let minutes = 0;
+  for (; ledger.length < 400 && minutes < 56; minutes++) {
+    await clock.sleep(Math.max(0, from + minutes * 60_000 - clock.now()));
+    await jobs.sync({ timeoutMs: 50_000 }).catch(() => undefined);
+  }
+  return `${ledger.length} sent in ${minutes} minutes, ${Math.round((100 * ledger.length) / (8 * minutes))}% of the limit`;
 }

@@ -1,16 +1,16 @@
 // The measures that no peer has a counterpart for.
 import { execFileSync, fork } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { createServer, request } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { mock } from "node:test";
 import { setTimeout } from "node:timers/promises";
-import { EvoLink, getModelReference } from "../../../dist/index.js";
-import * as pricing from "../../../dist/pricing.js";
-import { createRouter } from "../../../dist/router.js";
-import { createSandbox } from "../../../dist/testing.js";
-import { here, median, RULES } from "./peers.js";
+import { here } from "./builds.js";
+import { median, RULES } from "./peers.js";
+import { createRouter, createSandbox, EvoLink, getModelReference, pricing, ROOT } from "./sdk.js";
 
 const IMAGE = { model: "z-image-turbo", input: { prompt: "a" } };
 const prompts = (count) =>
@@ -42,6 +42,25 @@ export async function mediansInTurn(rounds, runs) {
   for (let round = 0; round < rounds; round++)
     for (const [index, run] of runs.entries()) times[index].push(await medianMs(1, run));
   return times.map(median);
+}
+
+/** Its tarball in an empty project, with all that it depends on. */
+export function installedSize() {
+  const cwd = mkdtempSync(join(tmpdir(), "evolink-"));
+  const npm = (...args) =>
+    execFileSync("npm", [...args, "--silent", "--ignore-scripts"], {
+      cwd,
+      encoding: "utf8",
+    }).trim();
+  writeFileSync(join(cwd, "package.json"), "{}");
+  npm("install", "--no-audit", "--prefer-offline", npm("pack", ROOT));
+  const folder = join(cwd, "node_modules");
+  const files = readdirSync(folder, { recursive: true }).map((name) =>
+    statSync(join(folder, name)),
+  );
+  rmSync(cwd, { recursive: true });
+  const total = (sizeOf) => (files.reduce((sum, file) => sum + sizeOf(file), 0) / 1e6).toFixed(1);
+  return `${total((file) => (file.isFile() ? file.size : 0))} MB of files, ${total(({ blocks }) => blocks * 512)} MB on disk`;
 }
 
 export async function batch() {

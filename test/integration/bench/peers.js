@@ -1,12 +1,23 @@
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
 import { createSandbox } from "../../../dist/testing.js";
+import { BUILDS, here } from "./builds.js";
 import { CLIENTS } from "./clients.js";
 
-export const here = (path) => fileURLToPath(new URL(path, import.meta.url));
+/** Each client's source, and the main entry that `evolink-sdk` stands for in it. */
+const { "evolink-sdk": own, ...peers } = CLIENTS;
+const SUBJECTS = [
+  ...Object.entries(BUILDS).map(([build, root]) => ({
+    name: `evolink-sdk ${build}`,
+    source: own,
+    entry: `${root}/dist/index.js`,
+  })),
+  ...Object.entries(peers).map(([name, source]) => ({ name, source, entry: "none" })),
+];
+
 const answer = await createSandbox().fetch(
   "https://stub.invalid/v1/pricing-rules/seedance-2.0-text-to-video",
   {
@@ -17,10 +28,10 @@ export const RULES = await answer.text();
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 
-function bundle(name) {
+function bundle({ name, source, entry }) {
   const options = {
-    stdin: { contents: CLIENTS[name], resolveDir: here("..") },
-    alias: { "evolink-sdk": here("../../../dist/index.js") },
+    stdin: { contents: source, resolveDir: here("..") },
+    alias: { "evolink-sdk": entry },
     external: ["node:*"],
     bundle: true,
     minify: true,
@@ -52,19 +63,16 @@ function medians(what, rounds, bundles) {
 }
 
 /** The client's source in a file, which imports its package as Node finds it. */
-function unbundled(name) {
+function unbundled({ name, source, entry }) {
   const path = here(`../.work/bench/unbundled-${name.replace(" ", "-")}.mjs`);
-  writeFileSync(
-    path,
-    CLIENTS[name].replace('"evolink-sdk"', `"${pathToFileURL(here("../../../dist/index.js"))}"`),
-  );
+  writeFileSync(path, source.replace('"evolink-sdk"', `"${pathToFileURL(entry)}"`));
   return { url: pathToFileURL(path).href };
 }
 
 export function comparePeers() {
-  const bundles = Object.keys(CLIENTS).map(bundle);
+  const bundles = SUBJECTS.map(bundle);
   const [cpu, cold] = [medians("cpu", 9, bundles), medians("cold", 9, bundles)];
-  const start = medians("start", 21, Object.keys(CLIENTS).map(unbundled));
+  const start = medians("start", 21, SUBJECTS.map(unbundled));
   return bundles.map(({ name, bytes }, index) => ({
     client: name,
     "CPU per submit, µs": Math.round(cpu[index]),
@@ -74,4 +82,7 @@ export function comparePeers() {
   }));
 }
 
-export const measureHeap = () => measure("heap", bundle("evolink-sdk"));
+export const measureHeap = () =>
+  measure("heap", bundle(SUBJECTS[0]))
+    .map((mib) => `${mib.toFixed(1)} MiB`)
+    .join(", ");

@@ -1,7 +1,6 @@
 // A relay in a process of its own. It sends its parent an address and, when asked, its peak growth in MiB.
 import { serve } from "@hono/node-server";
-import { EvoLink } from "../../../dist/index.js";
-import { createUploadRelay } from "../../../dist/tools.js";
+import { createUploadRelay, EvoLink } from "./sdk.js";
 
 let relay = null;
 serve(

@@ -1,5 +1,5 @@
 // Ten uploads from one Buffer, in a process of their own. It sends its parent its peak memory in MB.
-import { EvoLink } from "../../../dist/index.js";
+import { EvoLink } from "./sdk.js";
 
 const [url] = process.argv.slice(2);
 const { files } = new EvoLink({ apiKey: "sk-bench", baseUrl: url, filesBaseUrl: url });

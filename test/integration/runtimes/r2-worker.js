@@ -3,18 +3,27 @@ import { connect } from "./job.js";
 
 export default {
   async fetch(_request, { SERVICE, BUCKET }) {
-    const evolink = connect(SERVICE, { store: r2Store(BUCKET, "https://cdn.test") });
+    const store = r2Store(BUCKET);
+    const evolink = connect(SERVICE, { store });
     const { results, warnings } = await evolink.tasks.run({
       model: "z-image-turbo",
       input: { prompt: "a" },
     });
-    const { body, headers } = await evolink.files.download(results[0].url);
+    const [{ url, stored_key }] = results;
+    const { body, headers } = await evolink.files.download(url);
     if (headers.has("content-length")) await BUCKET.put("direct", body);
-    const { objects } = await BUCKET.list();
-    return Response.json({
-      warnings,
-      url: results[0].stored_url,
-      sizes: objects.map(({ size }) => size),
-    });
+    const sizes = (await BUCKET.list()).objects.map(({ size }) => size);
+    const reads = [];
+    for (const range of [undefined, "bytes=1-3", "bytes=-2"]) {
+      const read = await store.get(stored_key, { range });
+      reads.push([
+        read.status,
+        read.headers.get("content-type"),
+        read.headers.get("content-range"),
+        (await read.arrayBuffer()).byteLength,
+      ]);
+    }
+    for (const _again of [1, 2]) await store.delete(stored_key);
+    return Response.json({ warnings, sizes, reads, deleted: await store.get(stored_key, {}) });
   },
 };

@@ -1,1 +1,5 @@
-export default { turbopack: { root: process.env.PACKAGES_ROOT } };
+export default {
+  basePath: "/app",
+  trailingSlash: true,
+  turbopack: { root: process.env.PACKAGES_ROOT },
+};
