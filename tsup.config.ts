@@ -10,7 +10,7 @@ const entry = {
 };
 
 // Silent, since npm prints a package's file name, or its JSON, on the same stream.
-const common = { target: "es2022", sourcemap: true, removeNodeProtocol: false, silent: true };
+const common = { target: "es2022", removeNodeProtocol: false, silent: true };
 
 // The three builds run at once, so none of them may clean.
 rmSync("dist", { recursive: true, force: true });
@@ -31,14 +31,13 @@ export default defineConfig([
     outDir: "dist/cjs",
     outExtension: () => ({ js: ".js" }),
     // These have no CommonJS build.
-    noExternal: [/^(@noble\/hashes|image-meta|ky|p-limit|zod\/v4\/locales)\b/],
+    noExternal: [/^(@noble\/hashes|image-meta|p-limit|zod\/v4\/locales)\b/],
     metafile: true,
   },
   {
     ...common,
     entry: { cli: "src/cli/main.ts" },
     format: "esm",
-    splitting: false,
     external: ["evolink-sdk"],
     banner: {
       js: 'import { createRequire as makeRequire } from "node:module"; const require = makeRequire(import.meta.url);',

@@ -111,7 +111,7 @@ export async function callBack<T>(
 }
 
 /** Stands for the account in quotes and journals, without revealing the key. */
-export function accountOf({ accountId }: Context, key: string): string {
+export function accountOf({ accountId }: Pick<Context, "accountId">, key: string): string {
   return hashText(
     accountId === undefined ? `evolink-sdk key ${key}` : `evolink-sdk account ${accountId}`,
   ).slice(0, 32);

@@ -1,4 +1,3 @@
-import ky from "ky";
 import { throwIfStopped, unlessStopped } from "../core/deadline.js";
 import type { Connection, Fetch } from "./connection.js";
 
@@ -10,10 +9,7 @@ export interface FetchOptions {
   signal: AbortSignal;
 }
 
-/**
- * Sends a request and gives the response with its body unread. Retries and timeouts are not left
- * to ky: they would not cover the body, and a paid request is recorded between its attempts.
- */
+/** Sends a request once, and gives the response with its body unread. */
 export async function sendRequest(
   { fetch: given }: Pick<Connection, "fetch">,
   url: string,
@@ -26,23 +22,15 @@ export async function sendRequest(
   // The signal goes to fetch itself, since one that only a Request follows is garbage collected.
   // `next` keeps Next.js from caching a poll; the standard `cache` option throws on older Workers.
   const init = { method: "GET", ...options, signal, next: { revalidate: 0 } };
-  // ky would hold a second copy of an upload.
+  // A Request would hold a second copy of an upload.
   if (options.body instanceof Blob)
     return unlessStopped(send(url, { ...init, ...withoutCopy(url) }), signal);
+  if (!given) return unlessStopped(send(url, init), signal);
 
-  const sendFromKy = (request: Request): Promise<Response> => {
-    // Another implementation of fetch does not know this Request, and reads it as its URL.
-    request.toString = () => url;
-    return send(request, given ? withHeadersOf(request, init) : init);
-  };
-  const sent = ky(url, {
-    ...options,
-    fetch: sendFromKy as typeof globalThis.fetch,
-    retry: 0,
-    timeout: false,
-    throwHttpErrors: false,
-  });
-  return unlessStopped(sent, signal);
+  const request = new Request(url, options);
+  // Another implementation of fetch does not know this Request, and reads it as its URL.
+  request.toString = () => url;
+  return unlessStopped(send(request, withHeadersOf(request, init)), signal);
 }
 
 /** A wrapper may set headers on the request or on `init`, so the two share them. */

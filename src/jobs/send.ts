@@ -2,11 +2,10 @@ import { EvoLinkError, invalid, QuoteError, toEvoLinkError } from "../core/error
 import { toMoney } from "../core/money.js";
 import { alertIfOwners, isOwnersFault } from "../orders/alerts.js";
 import { scopeBudgets } from "../orders/budget.js";
-import type { OrderHandle } from "../orders/handle.js";
-import { historyOf } from "../orders/handle.js";
+import { historyOf, OrderHandle } from "../orders/handle.js";
 import { isBeingSent } from "../orders/heartbeat.js";
 import { completePrice } from "../orders/order.js";
-import type { Approved } from "../orders/record.js";
+import type { Approved, KeptOrder } from "../orders/record.js";
 import { freezeRequest } from "../pricing/freeze-request.js";
 import { approve } from "../purchase/approve.js";
 import type { Sending } from "../purchase/attempt.js";
@@ -128,7 +127,8 @@ async function sendStep(worker: JobWorker, one: Try): Promise<void> {
 }
 
 /** Prices the step again, unless its order is in doubt and has bytes of its own. */
-async function toSending(worker: JobWorker, { index, step, order }: Try): Promise<Sending> {
+async function toSending(worker: JobWorker, one: Try): Promise<Sending> {
+  const { index, step, order } = one;
   const { job } = worker;
   const { id: job_id, metadata, budgets: prepaidOn } = job;
   const { callback_url, order_budgets = [] } = job.content ?? {};
@@ -149,7 +149,18 @@ async function toSending(worker: JobWorker, { index, step, order }: Try): Promis
   }
   const terms = { request_hash, metadata, job_id, prepaid_uc: step.hold_uc };
   const budgets = await scopeBudgets(worker.call, order_budgets);
-  return { model, payload, terms, prepaidOn, budgets, patienceMs: PATIENCE_MS };
+  // Steps that are sent together are recorded in one write, afterwards.
+  const onAccepted = job.is_single ? (task: string) => showRunning(worker, one, task) : undefined;
+  return { model, payload, terms, prepaidOn, budgets, patienceMs: PATIENCE_MS, onAccepted };
+}
+
+/** Shows a step as its order is about to, which saves the caller a round trip. If it fails, the step follows its order later. */
+function showRunning(worker: JobWorker, one: Try, task_id: string): Promise<unknown> {
+  const record = one.order.record as KeptOrder;
+  const accepted = { ...record, task_id, state: "running", writes: record.writes + 1 } as const;
+  return worker
+    .takeOver([{ ...one, order: new OrderHandle(worker.call, one.order.id, accepted) }])
+    .catch(() => undefined);
 }
 
 function checkPrice(atStart: Approved, now: Approved): void {

@@ -79,9 +79,14 @@ export async function createJob(
     tags: [],
   };
   const budgets = await scopeBudgets(call, [...call.budgets, ...(wanted.budgets ?? [])]);
-  const { job, isNew } = await recordJob(call, record, wanted.place, budgets, mostOpenJobs);
+  const worker = new JobWorker(call, hooks, record as KeptJob);
+  const [{ job, isNew }] = await Promise.all([
+    recordJob(call, record, wanted.place, budgets, mostOpenJobs),
+    // The orders of its first steps are read meanwhile.
+    worker.tries(({ parents, reused }) => parents.length === 0 && !reused).catch(() => undefined),
+  ]);
   if (!isNew) return repeat(call, hooks, job, identity);
-  const worker = new JobWorker(call, hooks, job);
+  worker.job = job;
   worker.mayPoll = true;
   await advance(worker);
   return worker.job;

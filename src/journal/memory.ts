@@ -41,6 +41,8 @@ export function journalOfLast(most: number): MemoryJournal {
 export class MemoryStore implements RowStore {
   readonly isInMemory = true;
   readonly #rows = new Map<string, Row>();
+  /** One iterator for good, since a new one would first step over all that was forgotten. */
+  readonly #oldest = this.#rows.values();
   /** For each tag, its rows by position. */
   readonly #tagged = new Map<string, Row[]>();
   readonly #totals = new Map<string, Totals>();
@@ -88,7 +90,7 @@ export class MemoryStore implements RowStore {
   apply(row: Row): () => void {
     const old = this.#rows.get(row.key);
     this.#replace(old, row);
-    if (this.#rows.size > this.most) this.#index(this.#rows.values().next().value, undefined);
+    if (this.#rows.size > this.most) this.#index(this.#oldest.next().value, undefined);
     return () => {
       if (this.#rows.get(row.key) === row) this.#replace(row, old);
     };
@@ -130,7 +132,9 @@ export class MemoryStore implements RowStore {
   #index(old: Row | undefined, row: Row | undefined): void {
     for (const tag of old?.tags ?? []) {
       const rows = this.#tagged.get(tag) ?? [];
-      rows.splice(indexOf(rows, old?.position ?? ""), 1);
+      // Forgetting the oldest row must not move all the others.
+      if (rows[0] === old) rows.shift();
+      else rows.splice(indexOf(rows, old?.position ?? ""), 1);
       if (rows.length === 0) this.#tagged.delete(tag);
     }
     for (const tag of row?.tags ?? []) {

@@ -64,6 +64,14 @@ export const cursorSchema = z.nullish(
   z.string().check(z.regex(/^\d{21}[\da-f]{8}$/, "Must be the next_cursor of a page")),
 );
 
+/** Leaves out of a row's data what `Stored` and `Change` add to a record. */
+const NOT_DATA = {
+  key: undefined,
+  revision: undefined,
+  position: undefined,
+  isUpgraded: undefined,
+  limits: undefined,
+};
 const MOST_WRITES = 100;
 let sequence = 0;
 
@@ -95,7 +103,7 @@ export class Table<R extends AnyRecord> {
       : [];
     const found: Lookup<R> = {};
     for (const [index, key] of rows.entries()) {
-      const row = await useJournal(call, "read", () => storeOf(call).get(key, { rows, entries }));
+      const row = await useStore(call, "read", (store) => store.get(key, { rows, entries }));
       if (row === null) return { freeKey: rows[0] };
       const record = await this.#readWhole(key, row, scopes[index] as string, id);
       if (record && owns(call.account, record)) return { record };
@@ -190,36 +198,33 @@ export class Table<R extends AnyRecord> {
 
   /** A record as it is now. One that the client's memory has forgotten is written anew. */
   async reload(record: Stored<R>): Promise<Stored<R>> {
-    const row = await useJournal(this.call, "read", () => storeOf(this.call).get(record.key));
+    const row = await useStore(this.call, "read", (store) => store.get(record.key));
     return row ? this.#parse(row) : { ...record, revision: 0 };
   }
 
   async #write(
-    { limits, ...changed }: Change<R>,
+    changed: Change<R>,
     old: Omit<StoredRow, "data">,
   ): Promise<Stored<R> | "stale" | "over_budget"> {
-    const {
-      key: _key,
-      revision: _revision,
-      position: _position,
-      isUpgraded: _isUpgraded,
-      ...record
-    } = changed as Stored<R>;
-    const { tags, budgets = [], held = 0, spent = 0 } = this.layout.index(changed as R, this);
+    const { limits, writes } = changed;
+    const { tags, budgets = [], held = 0, spent = 0 } = this.layout.index(changed, this);
     const place = { key: old.key, revision: old.revision + 1, position: old.position };
     const row: Row = {
-      ...place,
+      key: place.key,
+      revision: place.revision,
+      position: place.position,
       tags: [...new Set(tags)],
       budgets: Object.fromEntries(budgets.map((budget) => [budget, limits?.[budget] ?? null])),
       held,
       spent,
       data: JSON.stringify({
-        ...record,
-        writes: record.writes === undefined ? undefined : record.writes + 1,
+        ...changed,
+        ...NOT_DATA,
+        writes: writes === undefined ? undefined : writes + 1,
       }),
     };
-    const result = await useJournal(this.call, "written", () => storeOf(this.call).put(row));
-    return result === "stored" ? { ...JSON.parse(row.data), ...place } : result;
+    const result = await useStore(this.call, "written", (store) => store.put(row));
+    return result === "stored" ? Object.assign(JSON.parse(row.data), place) : result;
   }
 
   /** With no row, it may still be in the journal's entries, from before the journal kept orders. */
@@ -257,6 +262,16 @@ export class Table<R extends AnyRecord> {
   }
 }
 
+/** Runs one operation on the rows. The client's own memory cannot stall, so it needs no time limit. */
+export function useStore<T>(
+  call: Omit<JournalCall, "account">,
+  action: "read" | "written",
+  run: (store: RowStore) => Promise<T>,
+): Promise<T> {
+  const store = storeOf(call);
+  return call.journal ? useJournal(call, action, () => run(store)) : run(store);
+}
+
 export function storeOf({ journal, memory }: JournalContext): RowStore {
   if (!journal) return memory.orderStore;
   return (journal as Partial<OrderJournal>).orderStore ?? keyValueStore(journal, memory.orderStore);
@@ -274,7 +289,7 @@ export async function* pagesOf(
   limit = 200,
 ): AsyncGenerator<StoredRow[], void> {
   for (let rest = query; ; ) {
-    const rows = await useJournal(call, "read", () => storeOf(call).find({ ...rest, limit }));
+    const rows = await useStore(call, "read", (store) => store.find({ ...rest, limit }));
     yield rows.filter((row, index) => row.key !== rows[index - 1]?.key);
     const last = rows[limit - 1]?.position;
     if (!last) return;

@@ -38,7 +38,7 @@ export async function withAccount<C extends ClientCall>(call: C): Promise<C & Ac
   const { accountId: name, accounts, tenantOn } = call;
   // A function with a name is one account's changing token.
   const key = typeof call.apiKey === "function" && name !== undefined ? "" : await currentKey(call);
-  const keyHash = key ? hashOfKey(call, key) : key;
+  const keyHash = key ? hashOfKey(key) : key;
   const id = JSON.stringify([name, keyHash, tenantOn]);
   const account =
     accounts.get(id) ??
@@ -53,16 +53,35 @@ export function withoutAccount(call: ClientCall): AccountCall {
   return { ...call, account: { scopes: [""], owners: [], budgetScope: "" } };
 }
 
-/** What tells that two orders are in one history: their key, or across a change of key, the account that has it. */
-export async function payersOf({ account, ...call }: AccountCall, key: string): Promise<string[]> {
-  const { owners = [] } = call.parent
-    ? (await withAccount({ ...call, ...call.parent })).account
-    : account;
-  return [...new Set([hashOfKey(call, key), ...owners.slice(0, 1)])];
+/** For the same report: whether its records may be under a name, where `withoutAccount` does not look. */
+export async function mayHaveName(call: ClientCall): Promise<boolean> {
+  if (call.accountId !== undefined) return call.journal !== undefined;
+  const key = await currentKey(call).catch(() => undefined);
+  if (!key) return false;
+  return homeOf(call, hashOfKey(key))
+    .read()
+    .then(
+      (home) => Boolean(home?.scope),
+      () => true,
+    );
 }
 
-function hashOfKey(call: ClientCall, key: string): string {
-  return accountOf({ ...call, accountId: undefined }, key);
+/** What tells that two orders are in one history: their key, or across a change of key, the account that has it. */
+export async function payersOf(call: AccountCall, key: string): Promise<string[]> {
+  const { owners = [] } = (call.parent ? await withAccountOf(call, call.parent) : call).account;
+  return [...new Set([hashOfKey(key), ...owners.slice(0, 1)])];
+}
+
+/** The same call, as another client's. */
+export function withAccountOf(
+  { account: _own, ...call }: AccountCall,
+  other: NonNullable<ClientCall["parent"]>,
+): Promise<AccountCall> {
+  return withAccount({ ...call, ...other });
+}
+
+function hashOfKey(key: string): string {
+  return accountOf({ accountId: undefined }, key);
 }
 
 /** Whether the owner of an order turns out to be this account, under a former key. If so, it takes over all of that key's records. */
@@ -79,7 +98,7 @@ export async function inheritFrom(
   owners.push(owner);
   const home = homeOf(
     call,
-    call.accountId === undefined ? hashOfKey(call, (await currentKey(call)) ?? "") : undefined,
+    call.accountId === undefined ? hashOfKey((await currentKey(call)) ?? "") : undefined,
   );
   const known = await home.read();
   if (known) await home.write({ ...known, owners: [...new Set([...known.owners, owner])] });
@@ -161,7 +180,7 @@ async function homeOfNewName(
   if (call.tenantOn === "parent's key") return entry.writeOnce({ ...own, is_tenant: true });
   const key = await currentKey(call);
   if (!key) return own;
-  const keyHash = hashOfKey(call, key);
+  const keyHash = hashOfKey(key);
   const keyEntry = homeOf(call, keyHash);
   const isToken = givenHash === "" && !call.tenantOn;
   const former = (await keyEntry.read()) ?? (await findFormerHome(call, keyHash, isToken)).home;

@@ -3,9 +3,8 @@ import type { AccountCall, ClientBudget, ClientCall } from "../client/context.js
 import type { Budget, BudgetStatus } from "../core/amounts.js";
 import { listOf, text } from "../core/arguments.js";
 import { limitInUc, parseAmount, toMoney } from "../core/money.js";
-import { useJournal } from "../journal/journal.js";
-import { scopedKey, storeOf } from "../journal/table.js";
-import { withAccount } from "./accounts.js";
+import { scopedKey, useStore } from "../journal/table.js";
+import { withAccountOf } from "./accounts.js";
 
 /** A budget, with the scope of the account that it counts for. */
 export type ScopedBudget = ClientBudget & { scope: string };
@@ -32,12 +31,12 @@ function limitUc({ limit_usd }: Budget): number {
 }
 
 export async function scopeBudgets(
-  { account, ...call }: AccountCall,
+  call: AccountCall,
   budgets: ClientBudget[],
 ): Promise<ScopedBudget[]> {
   const scoped: ScopedBudget[] = [];
   for (const { declaredBy, ...budget } of budgets) {
-    const owner = declaredBy ? (await withAccount({ ...call, ...declaredBy })).account : account;
+    const owner = (declaredBy ? await withAccountOf(call, declaredBy) : call).account;
     scoped.push({
       ...budget,
       scope: (budget.isPerOwner && owner.owners?.[0]) || owner.budgetScope,
@@ -62,9 +61,7 @@ export function budgetKey(call: ClientCall, budget: ScopedBudget): string {
 }
 
 export async function readBudget(call: ClientCall, budget: ScopedBudget): Promise<BudgetStatus> {
-  const totals = await useJournal(call, "read", () =>
-    storeOf(call).totals(budgetKey(call, budget)),
-  );
+  const totals = await useStore(call, "read", (store) => store.totals(budgetKey(call, budget)));
   // An order that cost less than its job holds gives the rest back before the job has spent it.
   const [held, spent] = [totals.held + Math.min(0, totals.spent), Math.max(0, totals.spent)];
   const limit = limitUc(budget);

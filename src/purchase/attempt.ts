@@ -50,6 +50,8 @@ export interface Sending {
   /** How long it waits for its turn under a rate limit. */
   patienceMs: number;
   batch?: BatchGate;
+  /** Runs beside the write that records the task. It must not throw. */
+  onAccepted?: (taskId: string) => Promise<unknown>;
 }
 
 /**
@@ -101,7 +103,10 @@ export async function attemptOrder(
     : await withHeartbeat(order, attempt, send);
   const failure = "error" in outcome ? outcome.error : undefined;
   backoffOf(call, key, sending.model).observe(failure, attempt.started_at, call.clock.now());
-  await order.finishAttempt(toAttemptOutcome(outcome));
+  await Promise.all([
+    outcome.type === "accepted" && sending.onAccepted?.(outcome.value.task_id),
+    order.finishAttempt(toAttemptOutcome(outcome)),
+  ]);
   if (outcome.type !== "accepted") return outcome;
   call.cache.noteBought(outcome.value.task_id);
   return announce(order, { ...outcome.value, approved: payload.approved });

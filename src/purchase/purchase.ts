@@ -7,7 +7,7 @@ import { createUploader } from "../files/input-files.js";
 import { openCall } from "../http/call.js";
 import { pinKey } from "../http/connection.js";
 import { isDurable, requireOrders } from "../journal/storage.js";
-import { withAccount, withoutAccount } from "../orders/accounts.js";
+import { mayHaveName, withAccount, withoutAccount } from "../orders/accounts.js";
 import { scopeBudgets } from "../orders/budget.js";
 import { historyOf, OrderHandle } from "../orders/handle.js";
 import { freezeRequest } from "../pricing/freeze-request.js";
@@ -175,13 +175,7 @@ async function notSent(
     : await historyOf([new OrderHandle(call, id)]);
   // The id was used for other inputs, whose items cannot all be listed.
   if (isBatch && error.code === "idempotency_conflict") history.isUnresolved = true;
-  // Only the journal could tell where a name's records are.
-  if (
-    !known &&
-    call.journal &&
-    (call.accountId !== undefined || error.code === "journal_unavailable")
-  )
-    history.isUnresolved = true;
+  if (!known && (await mayHaveName(paidCall))) history.isUnresolved = true;
   const ids = { client_request_id: id, batch_id: isBatch ? id : undefined };
   return withVerdict({ type: "not_sent", error }, history, ids);
 }

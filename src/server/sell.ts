@@ -15,8 +15,7 @@ import { jobTable } from "../jobs/record.js";
 import type { ParsedJobRequest } from "../jobs/request.js";
 import { parseJobRequest } from "../jobs/request.js";
 import { createJob, findRepeat } from "../jobs/start.js";
-import { useJournal } from "../journal/journal.js";
-import { storeOf } from "../journal/table.js";
+import { useStore } from "../journal/table.js";
 import { budgetsSchema } from "../orders/budget.js";
 import { exceedsCap } from "../pricing/approval.js";
 import { inputSchema } from "../pricing/engine/checked-request.js";
@@ -247,7 +246,7 @@ async function budgetsFor({ call, hooks, options, user }: Visit): Promise<Client
 async function checkFailures(visit: Visit): Promise<string> {
   const { call, user, limits } = visit;
   const key = jobTable(call).tag("failed", user, today(visit));
-  const { spent } = await useJournal(call, "read", () => storeOf(call).totals(key));
+  const { spent } = await useStore(call, "read", (store) => store.totals(key));
   if (spent > 0 && limitInUc(limits.failedUsdPerDay).lte(spent))
     throw new PublicError(
       "limit_reached",

@@ -23,12 +23,12 @@ async function compile(name, include, compilerOptions) {
   expect([stdout, code]).toEqual(["", 0]);
 }
 
-test("the tarball holds the build, its source maps and its documents", async () => {
+test("the tarball holds the build and its documents", async () => {
   const files = (await succeed("tar", ["-tzf", TARBALL])).trim().split("\n");
   expect(
     files
       .filter((file) => !/^package\/docs\/[\w-]+\.(md|jpg)$/.test(file))
-      .filter((file) => !/^package\/dist\/(cjs\/)?[\w-]+\.(js|js\.map|d\.ts)$/.test(file))
+      .filter((file) => !/^package\/dist\/(cjs\/)?[\w-]+\.(js|d\.ts)$/.test(file))
       .sort(),
   ).toEqual(
     [
@@ -41,11 +41,6 @@ test("the tarball holds the build, its source maps and its documents", async () 
     ].map((name) => `package/${name}`),
   );
   expect(files).toContain("package/docs/jobs.md");
-  expect(files).toEqual(
-    expect.arrayContaining(
-      files.filter((file) => file.endsWith(".js")).map((file) => `${file}.map`),
-    ),
-  );
 });
 
 test.each([

@@ -115,7 +115,9 @@ class Round {
       await clock.sleep(pick([0, 1000, 5000, 20_000, 100_000]) + pick([0, 50, 100]));
       if (name === "rotateKey") {
         // Only a task of the former key can show that the new one is of the same account.
-        if (!(await listOrders(this, ["app"])).some(({ task_id }) => task_id)) continue;
+        const hasTask = async () =>
+          (await listOrders(this, ["app"])).some(({ task_id }) => task_id);
+        if (!(await hasTask()) && !(await clock.sleep(30_000).then(hasTask))) continue;
         settings.apiKey = "sk-app-2";
       }
       if (name === "takeName") settings.accountId = "main";

@@ -98,9 +98,17 @@ export async function handlerUpload() {
   await upload(1);
   const before = live();
   let most = before;
-  const sampling = setInterval(() => {
+  const sample = () => {
     most = Math.max(most, live());
-  }, 10);
+  };
+  // A copy that is made and dropped between two timers would not be seen.
+  const construct = (target, args) => {
+    const blob = new target(...args);
+    if (blob.size > 1e7) sample();
+    return blob;
+  };
+  globalThis.Blob = new Proxy(Blob, { construct });
+  const sampling = setInterval(sample, 10);
   await upload(1000);
   clearInterval(sampling);
   filesHost.close();
