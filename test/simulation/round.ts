@@ -91,7 +91,6 @@ class Round {
     } catch (error) {
       this.violate("an error", error.stack);
     } finally {
-      await globalThis.afterRound?.(this, jobs); // DEBUG
       close();
     }
     return {
