@@ -39,6 +39,7 @@ const each = (declare) => (rows) => (title, run) => {
 };
 test.each = each(test);
 describe.each = each(describe);
+test.runIf = (condition) => (condition ? test : () => {});
 
 export const onTestFinished = (cleanup) => cleanups.push(cleanup);
 

@@ -1,7 +1,7 @@
 // Hosts that change, cut or answer a request, and files as forms give them.
 import { readFileSync } from "node:fs";
 import { createClient } from "evolink-sdk/browser";
-import { afterEach, describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { privateStore } from "../support/journals.js";
 import { mp4, picture } from "../support/media.js";
 import { collect, failure, HOUR } from "../support/setup.js";
@@ -9,7 +9,11 @@ import { OFFERS, shopSetup, tabStorage } from "../support/shop.js";
 
 const CUP = { prompt: "a cup" };
 const clipOf = (image_start) => ({ prompt: "it steams", image_start });
-afterEach(() => vi.unstubAllGlobals());
+
+function stubGlobal(name, value) {
+  vi.stubGlobal(name, value);
+  onTestFinished(() => vi.unstubAllGlobals());
+}
 
 describe("a host", () => {
   test("that cuts an upload short, and corrects its length, sells nothing", async () => {
@@ -114,7 +118,7 @@ describe("a host", () => {
 describe("a browser", () => {
   test("needs no AbortSignal.timeout, crypto or storage", async () => {
     for (const name of ["AbortSignal", "crypto", "localStorage", "sessionStorage"])
-      vi.stubGlobal(name, undefined);
+      stubGlobal(name, undefined);
     const api = createClient({
       baseUrl: "",
       fetch: async () => Response.json({ state: "completed" }),
@@ -128,7 +132,7 @@ describe("a browser", () => {
   test("buys once from two tabs after a lost answer, and keeps no prompt", async () => {
     const { as, fetch, sandbox } = shopSetup();
     const shared = tabStorage();
-    vi.stubGlobal("localStorage", shared);
+    stubGlobal("localStorage", shared);
     const lossy = (...args) => fetch(...args).then(() => Promise.reject(new TypeError("lost")));
     await failure(as("ann", { storage: undefined, fetch: lossy }).start("picture", CUP));
     await as("ann", { storage: undefined }).start("picture", CUP);
