@@ -30,9 +30,10 @@ export function createIds(given: IdStorage | undefined): {
       if (until && until <= Date.now()) delete kept[purchase];
     apply();
     try {
-      (given ?? localStorage).setItem(`${KEY}2`, JSON.stringify(kept));
-      // From here on the storage is the one record, so what another tab has dropped stays dropped.
-      kept = {};
+      const storage = given ?? localStorage;
+      storage.setItem(`${KEY}2`, JSON.stringify(kept));
+      // A storage that keeps them is the one record, so what another tab has dropped stays dropped.
+      if (storage.getItem(`${KEY}2`)) kept = {};
     } catch {}
   };
   return {

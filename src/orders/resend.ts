@@ -42,7 +42,7 @@ export async function checkResend({ call, open, record }: OrderHandle): Promise<
       },
     );
   if (!record || open.length < 2) return;
-  const { candidates, inDoubt } = await findCandidates({ ...call, maxRetries: 0 }, record);
+  const { candidates, inDoubt } = await findCandidates(call, record);
   if (candidates.length > Math.max(1, inDoubt.length))
     throw new OutcomeUnknownError(
       `The answers to this request were lost, and the history has ${candidates.length} tasks that it may have made. A repeat could be charged again.`,

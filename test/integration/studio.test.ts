@@ -299,6 +299,8 @@ test("the daily limit is told with its end, and what is topped up can be spent",
   await page.getByLabel("Shot 1").fill("past the limit");
   await button(page).click();
   await expectBalance(page, 5200 - 2 * 507);
+  // Their steps would meet the faults that later tests inject.
+  await cards(page, "completed").nth(1).waitFor({ timeout: 90_000 });
 });
 
 test("credits from the sandbox are not there when the same database is used with a key", async () => {

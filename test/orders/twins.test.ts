@@ -59,6 +59,13 @@ describe("while every answer is lost", () => {
     expect((await evolink.tasks.submit(order("a"))).task_id).toBe(sandbox.ledger[0].task_id);
   });
 
+  test("one lost answer from the history does not hold up a resend", async () => {
+    const { evolink, sandbox } = setup();
+    sandbox.inject("submit", "drop_before", "drop_before");
+    sandbox.inject("list", "drop_after");
+    expect((await evolink.tasks.submit(order("a"))).task_id).toBe(sandbox.ledger[0].task_id);
+  });
+
   test("a job outlasts an outage of hours, and goes on within ten minutes of its end", async () => {
     const { jobs, sandbox, syncEvery } = jobsSetup();
     sandbox.outage(6 * HOUR, { fault: "drop_before", routes: ["submit"] });

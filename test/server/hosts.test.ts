@@ -129,6 +129,13 @@ describe("a browser", () => {
     ]);
   });
 
+  test("buys once on a double click, though its storage keeps nothing", async () => {
+    const { as, sandbox } = shopSetup();
+    const api = as("ann", { storage: { getItem: () => null, setItem: () => undefined } });
+    await Promise.all([api.start("picture", CUP), api.start("picture", CUP)]);
+    expect(sandbox.ledger).toHaveLength(1);
+  });
+
   test("buys once from two tabs after a lost answer, and keeps no prompt", async () => {
     const { as, fetch, sandbox } = shopSetup();
     const shared = tabStorage();
