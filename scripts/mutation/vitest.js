@@ -4,7 +4,7 @@ import { clearTimeout, setTimeout } from "node:timers";
 import { expect, vi } from "vitest";
 
 // `vi` and `expect` read their settings from here.
-globalThis.__vitest_worker__ = { config: {}, environment: { name: "node" } };
+globalThis.__vitest_worker__ = { config: {}, environment: { name: "node" }, metaEnv: process.env };
 
 export { expect, vi };
 
@@ -61,6 +61,6 @@ export async function runTest(name, ms) {
   } finally {
     clearTimeout(timer);
     for (const cleanup of cleanups) await cleanup();
-    vi.useRealTimers().restoreAllMocks().unstubAllGlobals();
+    vi.useRealTimers().restoreAllMocks().unstubAllGlobals().unstubAllEnvs();
   }
 }
