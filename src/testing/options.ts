@@ -191,8 +191,13 @@ export interface SandboxOptions extends Partial<SandboxSettings> {
   rules?: unknown;
   /** The clock, in Unix milliseconds. Default: `Date.now`. */
   now?: () => number;
-  /** Lets tasks outlast the process: it replays the `lines` of earlier runs, and calls `append` for each new submit. */
-  log?: { lines: readonly string[]; append: (line: string) => void };
+  /** Lets tasks outlast the process. */
+  log?: {
+    /** The lines of earlier runs, which it replays. */
+    lines: readonly string[];
+    /** Called with one line for each new submit. */
+    append: (line: string) => void;
+  };
   /** Answers to what is unknown. */
   quirks?: Partial<Quirks>;
 }
