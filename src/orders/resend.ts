@@ -23,16 +23,22 @@ export function isTooOld(
   return Math.max(age, byService) >= RESEND_WINDOW_MS || byService < -SKEW_MS;
 }
 
+/** The refusal of a resend that comes too late for any of these attempts. */
+export function lateResend(call: ClientCall, open: Attempt[]): OutcomeUnknownError | undefined {
+  if (!open.some((attempt) => isTooOld(call, attempt))) return undefined;
+  return new OutcomeUnknownError(
+    "An attempt made 23 hours ago or more, or by a clock that was wrong, may have created a task. A repeat could now be charged again.",
+    { code: "resend_window_expired", next_step: RECONCILE },
+  );
+}
+
 /**
  * Refuses a resend that could be charged again. The first goes at once. Before a later one the history
  * must show no more tasks than there are orders in doubt, since some nodes may ignore idempotency keys.
  */
 export async function checkResend({ call, open, record }: OrderHandle): Promise<void> {
-  if (open.some((attempt) => isTooOld(call, attempt)))
-    throw new OutcomeUnknownError(
-      "An attempt made 23 hours ago or more, or by a clock that was wrong, may have created a task. A repeat could now be charged again.",
-      { code: "resend_window_expired", next_step: RECONCILE },
-    );
+  const late = lateResend(call, open);
+  if (late) throw late;
   if (open.some((attempt) => !owns(call.account, attempt)))
     throw new OutcomeUnknownError(
       "An attempt under another API key may have created a task, and this key might be charged again for it.",

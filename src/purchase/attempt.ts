@@ -12,7 +12,7 @@ import type { AttemptOutcome, OrderHandle } from "../orders/handle.js";
 import { withHeartbeat } from "../orders/heartbeat.js";
 import { budgetExceeded, makeRoom } from "../orders/make-room.js";
 import type { Approved, Attempt, Payload } from "../orders/record.js";
-import { checkResend } from "../orders/resend.js";
+import { checkResend, lateResend } from "../orders/resend.js";
 import type { OrderTerms } from "../orders/transitions.js";
 import { holdFor } from "../orders/transitions.js";
 import { findCandidates } from "../orders/twins.js";
@@ -62,7 +62,7 @@ export async function attemptOrder(
   order: OrderHandle,
   sending: Sending,
 ): Promise<Outcome<Accepted> | { type: "overtaken" }> {
-  const { call } = order;
+  const { call, open } = order;
   const { budgets, prepaidOn = [], batch } = sending;
   const payload = order.payload ?? sending.payload;
   let key: string;
@@ -98,8 +98,10 @@ export async function attemptOrder(
   const attempt = order.own?.attempt as Attempt;
   const send = (): Promise<Outcome<Receipt>> =>
     post(batch?.posting ?? call, idempotencyKey(order.id, order.record?.tenant), key, payload);
-  const outcome = call.signal.aborted
-    ? ({ type: "not_sent", error: stopError(call.signal) } as const)
+  // The process may have been suspended at any await since the resend was checked.
+  const error = call.signal.aborted ? stopError(call.signal) : lateResend(call, open);
+  const outcome = error
+    ? ({ type: "not_sent", error } as const)
     : await withHeartbeat(order, attempt, send);
   const failure = "error" in outcome ? outcome.error : undefined;
   backoffOf(call, key, sending.model).observe(failure, attempt.started_at, call.clock.now());

@@ -2,6 +2,7 @@
 import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
 import { JOB, jobsSetup } from "../support/jobs.js";
+import { never, wrapJournal } from "../support/journals.js";
 import { order } from "../support/order-contract.js";
 import { failure, HOUR, virtualSetup } from "../support/setup.js";
 
@@ -65,6 +66,31 @@ describe("while every answer is lost", () => {
     sandbox.inject("list", "drop_after");
     expect((await evolink.tasks.submit(order("a"))).task_id).toBe(sandbox.ledger[0].task_id);
   });
+
+  test.each(["the history", "the journal"])(
+    "nothing is resent by a process that sleeps for a day while it waits for %s",
+    async (what) => {
+      let isSleepy = false;
+      const sleep = (where) => isSleepy && where === what && sandbox.advance(25 * HOUR);
+      const journal = wrapJournal((name, run) =>
+        Promise.resolve(run()).finally(() => name === "put" && sleep("the journal")),
+      );
+      const { client, sandbox, clock, sent } = setup(
+        { faults: ({ route }) => void (route === "list" && sleep("the history")) },
+        { journal, maxRetries: 0 },
+      );
+      // A machine's timers stand still while it sleeps.
+      const { tasks } = client({ clock: { now: clock.now, sleep: never } });
+      sandbox.inject("submit", "drop_after", "drop_after");
+      for (const _attempt of [1, 2]) await failure(tasks.submit(order("a")));
+      isSleepy = true;
+      expect(await failure(tasks.submit(order("a")))).toMatchObject({
+        code: "resend_window_expired",
+        charge: "possible",
+      });
+      expect(sent("submit")).toHaveLength(2);
+    },
+  );
 
   test("a job outlasts an outage of hours, and goes on within ten minutes of its end", async () => {
     const { jobs, sandbox, syncEvery } = jobsSetup();
