@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 
 const INCLUDED =
-  /^(purchase|orders|journal|sql|router|ai-sdk|jobs|server|tasks|pricing\/(quotes|models)).*\.test\.ts$/;
+  /^(purchase|orders|journal|sql|router|ai-sdk|jobs|server|tasks|tools|pricing\/(?!engine)).*\.test\.ts$/;
 /** These take seconds. */
 const EXCLUDED = /simulation|large-batches|shared-reads|journal\/stored/;
 const STAND_IN = "./scripts/mutation/vitest.js";

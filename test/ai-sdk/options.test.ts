@@ -27,7 +27,12 @@ test("a model describes itself, and the provider has no text models", () => {
   });
   for (const modelType of ["languageModel", "embeddingModel"])
     expect(() => provider[modelType]("a")).toThrow(
-      expect.objectContaining({ name: "AI_NoSuchModelError", modelId: "a", modelType }),
+      expect.objectContaining({
+        name: "AI_NoSuchModelError",
+        modelId: "a",
+        modelType,
+        message: expect.stringContaining(`No such ${modelType}: a.`),
+      }),
     );
 });
 
@@ -350,4 +355,87 @@ test("bytes that have no signature go by their mediaType", async () => {
   ];
   const { sent } = await generate("video", "seedance-2.0-reference-to-video", { inputReferences });
   expect(sent.audio_urls).toEqual([expect.stringMatching(/\.mp3$/)]);
+});
+
+test.each([
+  ["video", "kling-v3-text-to-video", { duration: 20 }],
+  ["video", "kling-v3-text-to-video", { resolution: "720x1000" }],
+  ["video", "kling-v3-text-to-video", { fps: 23 }],
+  ["video", "kling-v3-image-to-video", { image: link("a.png"), resolution: "720x1280" }],
+  ["image", "auto", { size: "1024x1024" }],
+  ["image", "auto", { providerOptions: { evolink: { input: { seed: 3 } } } }],
+])("the refusal of %s on %s with %j says why", async (kind, model, call) => {
+  const { message, next_step } = (await generate(kind, model, call)).answer;
+  expect(`${message}\n${next_step}`).toMatchSnapshot();
+});
+
+test.each([
+  ["16:9", "1280x720", undefined],
+  ["9:16", "1280x720", "16:9"],
+  ["21:9", "1280x720", "16:9"],
+  ["adaptive", "1280x720", undefined],
+  ...["4:3", "3:4", "3:2", "2:3", "4:5", "5:4", "21:9", "9:21"].map((shape) => [
+    "16:9",
+    shape
+      .split(":")
+      .map((side) => side * 202)
+      .join("x"),
+    shape,
+  ]),
+])(
+  "a model whose shape is %s by default is asked for %s with the shape %s",
+  async (preset, resolution, shape) => {
+    const params = {
+      prompt: { type: "string", means: ["prompt"] },
+      quality: { type: "string", means: ["resolution"] },
+      shape: { type: "string", means: ["aspect_ratio"], default: preset },
+    };
+    const references = [
+      {
+        id: "made-up",
+        kind: "video",
+        path: "/v1/videos/generations",
+        operations: ["text-to-video"],
+        params,
+      },
+    ];
+    const rules = document(row("made-up", "video", [], [component("video", 1000, 1)]));
+    const { evolink, sandbox } = virtualSetup({ rules }, { references });
+    await createProvider(evolink)
+      .video("made-up")
+      .doStart({ prompt: "a", n: 1, resolution, fps: 30 });
+    expect(sandbox.ledger[0].input.shape).toBe(shape);
+  },
+);
+
+test.each([
+  ["1280x720", [undefined]],
+  ["720x1280", ["9:16", "portrait"]],
+])(
+  "auto is asked for the shape of %s only if that is not the usual one",
+  async (resolution, shapes) => {
+    const { sent } = await generate("video", "auto", { resolution });
+    expect(shapes).toContain(sent.aspect_ratio);
+  },
+);
+
+test("two videos that are started at once are parts of one call only if all else is the same", async () => {
+  const codesOf = async (first, second) => {
+    const model = createProvider(virtualSetup().evolink).video("kling-v3-text-to-video");
+    const start = (more) =>
+      model.doStart({ prompt: "a", n: 1, headers: {}, ...more }).catch((error) => error);
+    return (await Promise.all([start(first), start(second)])).map(
+      ({ message }) => message?.match(/Leave it out/)?.[0],
+    );
+  };
+  const capped = { providerOptions: { evolink: { max_cost_usd: 5 } } };
+  const named = (id) => ({ ...capped, headers: { "idempotency-key": id } });
+  expect(await codesOf(capped, capped)).toEqual(["Leave it out", "Leave it out"]);
+  for (const calls of [
+    [{}, {}],
+    [capped, { ...capped, prompt: "b" }],
+    [capped, { ...capped, duration: 5 }],
+    [named("a"), named("b")],
+  ])
+    expect(await codesOf(...calls)).toEqual([undefined, undefined]);
 });

@@ -441,6 +441,59 @@ test("a job that version 1 recorded is finished", async () => {
   ]);
 });
 
+test.each([
+  [
+    "was being failed",
+    { closing: { to: "failed", error: { code: "refused", message: "No." } } },
+    "failed",
+    0,
+  ],
+  ["was running with no order yet", { state: "running" }, "completed", 1],
+])("a job of version 1 that %s ends", async (_what, fields, state, bought) => {
+  const journal = memoryJournal();
+  const row = JSON.parse(readFileSync("test/fixtures/stored/job-v1.json", "utf8"));
+  await journal.orderStore.put({
+    ...row,
+    data: JSON.stringify({ ...JSON.parse(row.data), ...fields }),
+  });
+  const { sandbox, syncEvery } = jobsSetup({ now: () => Date.UTC(2026, 10, 1) }, { journal });
+  expect([(await syncEvery(MINUTE, 2)).state, sandbox.ledger.length]).toEqual([state, bought]);
+});
+
+test.each([
+  ["sold", { sale: { user: "7", id: "a" } }, "completed"],
+  ["not sold", {}, "failed"],
+])(
+  "a job that version 1 completed and %s, whose link has died, is %s",
+  async (_what, fields, state) => {
+    const journal = memoryJournal();
+    const row = JSON.parse(readFileSync("test/fixtures/stored/job-v1.json", "utf8"));
+    await journal.orderStore.put(row);
+    const { sandbox, syncEvery, worker } = jobsSetup(
+      { now: () => Date.UTC(2026, 10, 1) },
+      { journal },
+    );
+    const { task_id, results } = await syncEvery(MINUTE, 2);
+    const needs = { start: false, end: true, store: true, bill: false };
+    const old = JSON.parse(row.data);
+    const ended = {
+      state: "completed",
+      ended_at: old.created_at,
+      accepted: { task_id },
+      needs,
+      content: { ...old.content, results },
+    };
+    const { revision } = await journal.orderStore.get(row.key);
+    await journal.orderStore.put({
+      ...row,
+      revision: revision + 1,
+      data: JSON.stringify({ ...old, ...ended, ...fields }),
+    });
+    sandbox.advance(25 * HOUR);
+    expect((await worker({ store: bucket().store }).wait("order-42")).state).toBe(state);
+  },
+);
+
 test("the sandbox gives two songs with their covers, and a voice with no link", async () => {
   const { tasks, models } = setup({
     outcome: ({ model }) => (model.startsWith("suno") ? "songs" : "voice"),

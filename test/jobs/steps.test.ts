@@ -1,61 +1,25 @@
 // Jobs of many steps: one price, one hold and one end.
 import { resultOf } from "evolink-sdk/jobs";
 import { describe, expect, test } from "vitest";
-import { A, B, jobsSetup } from "../support/jobs.js";
+import { A, B } from "../support/jobs.js";
 import { privateStore, watchedJournal } from "../support/journals.js";
 import { order } from "../support/order-contract.js";
 import { failure, HOUR, png, STILL } from "../support/setup.js";
+import {
+  clip,
+  EDITED,
+  edit,
+  FILM,
+  failing,
+  picture,
+  probeOf,
+  promptsIn,
+  restyle,
+  setup,
+  statesOf,
+} from "../support/steps.js";
 
 const MINUTE = 60_000;
-const picture = (prompt) => ({ model: A, input: { prompt } });
-const edit = (prompt, ...from) => ({
-  model: "doubao-seedream-4.5",
-  input: {
-    prompt,
-    image_urls: from.map((name) => (typeof name === "string" ? resultOf(name) : name)),
-  },
-});
-const clip = (prompt, from) => ({
-  model: "kling-v3-image-to-video",
-  input: { prompt, image_start: resultOf(from), duration: 5 },
-});
-const restyle = (from, options) => ({
-  model: "seedance-2.0-reference-to-video",
-  input: { prompt: "restyle", video_urls: [resultOf(from, options)] },
-});
-const FILM = {
-  hero: picture("hero"),
-  still: edit("still", "hero"),
-  clip: clip("clip", "still"),
-  poster: picture("poster"),
-};
-const ROOMY = { id: "all", limit_usd: 50 };
-
-const promptsIn = ({ ledger }, from = 0) =>
-  ledger
-    .slice(from)
-    .map(({ input }) => input.prompt)
-    .sort();
-const statesOf = ({ steps }) =>
-  Object.values(steps)
-    .map(({ state }) => state)
-    .join(" ");
-const failing = (prompt, how = "content_failure") => ({
-  outcome: ({ input }) => (input.prompt === prompt ? how : undefined),
-});
-
-function setup(settings, options, hooks) {
-  const context = jobsSetup(settings, { budgets: [ROOMY], ...options }, hooks);
-  const run = async (id, steps, more) => {
-    await context.jobs.start({ id, steps, ...more });
-    return context.jobs.wait(id);
-  };
-  const standing = async () => {
-    const { held, spent } = await context.evolink.budgets.status(ROOMY);
-    return { held: held.uc, spent: spent.uc };
-  };
-  return { ...context, run, standing };
-}
 
 describe("a film", () => {
   test("has one price, one hold, one onStart and one onEnd", async () => {
@@ -226,12 +190,7 @@ describe("a parent's result", () => {
   });
 
   test("of no stated length needs max_seconds and a probe, and is measured before it is used", async () => {
-    const edited = {
-      model: "kling-o3-video-edit",
-      input: { prompt: "edit", video_url: "https://example.com/a.mp4" },
-    };
-    const stepsWith = (options) => ({ edited, restyled: restyle("edited", options) });
-    const probeOf = (seconds) => async () => ({ mime_type: "video/mp4", bytes: 1, seconds });
+    const stepsWith = (options) => ({ edited: EDITED, restyled: restyle("edited", options) });
     for (const [options, probe] of [
       [{}, probeOf(5)],
       [{ max_seconds: 10 }, undefined],

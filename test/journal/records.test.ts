@@ -1,10 +1,13 @@
 // Each record that 0.4 stores opens whole. write-one-record.js made the fixture.
 import { readFileSync } from "node:fs";
-import { memoryJournal } from "evolink-sdk";
+import { EvoLink, memoryJournal } from "evolink-sdk";
 import { createClient } from "evolink-sdk/browser";
 import { createJobs } from "evolink-sdk/jobs";
 import { createHandler } from "evolink-sdk/server";
-import { describe, expect, test } from "vitest";
+import { createSandbox } from "evolink-sdk/testing";
+import { createTools } from "evolink-sdk/tools";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { writeRecords } from "../fixtures/one-record.js";
 import { BUDGET, OFFERS, SETTINGS, WRITTEN_AT } from "../fixtures/scene.js";
 import { privateStore } from "../support/journals.js";
 import { failure, virtualSetup } from "../support/setup.js";
@@ -94,4 +97,37 @@ describe.each([
       problems: [],
     });
   });
+});
+
+test("what is written today has the keys, tags and fields of the fixture, so a change needs a new version", async () => {
+  vi.spyOn(Date, "now").mockReturnValue(WRITTEN_AT);
+  onTestFinished(() => vi.restoreAllMocks());
+  const sdk = {
+    EvoLink,
+    memoryJournal,
+    createSandbox,
+    createJobs,
+    createHandler,
+    createClient,
+    createTools,
+  };
+  const written = await writeRecords(sdk);
+  /** These differ from run to run, or only count the writes. */
+  const VARYING =
+    /^(token|seat|position|revision|writes|seen|next_at|link|file_id|files|request_hash)$/;
+  const formatOf = (items) =>
+    JSON.parse(JSON.stringify(items), function revive(name, value) {
+      if (VARYING.test(name)) return typeof value;
+      if (/^(data|value)$/.test(name) && value[0] === "{") return JSON.parse(value, revive);
+      return typeof value === "string" ? value.replace(/\/files\/[\w/.-]+|run_\w+/g, "") : value;
+    });
+  /** The agent's order has a random id, and so a random key. */
+  const byKey = (items) =>
+    Object.fromEntries(
+      formatOf(items)
+        .filter(({ data }) => data?.client_request_id !== "")
+        .map((item) => [item.key ?? item.name, item]),
+    );
+  expect(byKey(written.dump)).toEqual(byKey(dump));
+  expect(Object.keys(written.map)).toEqual(Object.keys(map));
 });

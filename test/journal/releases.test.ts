@@ -8,8 +8,8 @@ import { createRouter } from "evolink-sdk/router";
 import { createHandler } from "evolink-sdk/server";
 import { describe, expect, test } from "vitest";
 import { BUDGET, OFFERS, SETTINGS, WRITTEN_AT } from "../fixtures/scene.js";
-import { failure, temporaryFolder, virtualSetup } from "../support/setup.js";
-import { migrated } from "../support/sqlite.js";
+import { failure, HOUR, temporaryFolder, virtualSetup } from "../support/setup.js";
+import { migrated, withRows } from "../support/sqlite.js";
 
 const STORED = new URL("../fixtures/stored/", import.meta.url);
 
@@ -23,16 +23,7 @@ const OPEN = {
     }
     return fileJournal(folder, options);
   },
-  sqlite: async (stored) => {
-    const { journal, query } = await migrated();
-    for (const [table, rows] of Object.entries(stored))
-      for (const row of rows)
-        query(
-          `INSERT INTO evolink_${table} (${Object.keys(row)}) VALUES (${Object.keys(row).fill("?")})`,
-          Object.values(row),
-        );
-    return journal;
-  },
+  sqlite: async (stored) => (await withRows(stored)).journal,
 };
 
 const WAYS = {
@@ -115,6 +106,29 @@ describe.each(cases)("what %s stored in a journal of the kind %s, %s", (version,
     const unsent = ["abandoned", "in doubt and unsent", "refused"];
     await repeats([...unsent, ...unsent]);
     expect(bought()).toEqual(unsent);
+  });
+
+  test("knows its orders without the service's help, and keeps them from another account", async () => {
+    const { evolink, client, sandbox, sent, taskOf } = await open();
+    sandbox.advance(48 * HOUR);
+    const before = sent("submit").length;
+    for (const id of ["slow", "completed", ...(shown ? ["slow only in entries"] : [])])
+      expect(await evolink.tasks.submit(request(id)), id).toMatchObject({
+        task_id: taskOf(id),
+        reserved: { uc: "2600" },
+      });
+    for (const [id, state] of [
+      ["refused", "refused"],
+      ["in doubt", "outcome_unknown"],
+    ])
+      expect(await evolink.orders.get(id), id).toMatchObject({ state, model: "z-image-turbo" });
+    sandbox.settings.accountOf = (key) => key;
+    for (const id of ["slow", "in doubt"])
+      expect(
+        (await failure(client({ apiKey: "sk-stranger" }).tasks.submit(request(id)))).code,
+        id,
+      ).toBe("credential_changed");
+    expect(sent("submit")).toHaveLength(before);
   });
 
   test.runIf(shown)("shows its orders and spend, and settles them", async () => {

@@ -3,7 +3,7 @@ import { memoryJournal } from "evolink-sdk";
 import { expect, test } from "vitest";
 import { JOB, jobsSetup } from "../support/jobs.js";
 import { order } from "../support/order-contract.js";
-import { batchOf, failure, HOUR, STILL, virtualSetup } from "../support/setup.js";
+import { batchOf, failure, HOUR, STILL, virtualSetup, withTasks } from "../support/setup.js";
 
 const setup = (settings) => virtualSetup({ ...STILL, ...settings }, { journal: memoryJournal() });
 const rowsOf = (totals) =>
@@ -97,4 +97,72 @@ test("a bill that tasks.get sees hours later reaches the order and its job", asy
   sandbox.advance(2 * HOUR);
   await evolink.tasks.get(task_id);
   expect([cost, (await jobs.list()).jobs[0].cost.uc]).toEqual([null, "2600"]);
+});
+
+test("an audit keeps to its period", async () => {
+  const { evolink, client, sandbox } = setup();
+  const stranger = client({ journal: undefined });
+  for (const id of ["before", "first", "last", "after"]) {
+    await Promise.all([evolink.tasks.run(order(id)), stranger.tasks.run(order(`other ${id}`))]);
+    sandbox.advance(30_000);
+  }
+  const [since, until] = [30_000, 60_000].map((ms) => new Date(STILL.now() + ms));
+  const audit = (options) => client(options).orders.audit({ since, until });
+  expect(await audit()).toMatchObject({ matched: 2, unexplained: { length: 2 }, missing: [] });
+  const timeless = withTasks(sandbox, ["list"], (row) => ({
+    ...row,
+    created: null,
+    created_at: null,
+  }));
+  expect((await audit({ fetch: timeless })).matched).toBe(4);
+  expect((await failure(evolink.orders.audit({}))).message).toContain("since: Is required");
+});
+
+test("an audit calls no order missing whose task the service dates a little earlier, or that is bought meanwhile", async () => {
+  const { evolink, client, sandbox, clock } = setup();
+  await client({ clock: { ...clock, now: () => clock.now() + 30_000 } }).tasks.submit(order("a"));
+  sandbox.advance(HOUR);
+  const fetch = async (...args) => {
+    const answer = await sandbox.fetch(...args);
+    sandbox.advance(1000);
+    await evolink.tasks.submit(order("meanwhile"));
+    return answer;
+  };
+  expect(
+    await client({ fetch }).orders.audit({ since: new Date(STILL.now() + 20_000) }),
+  ).toMatchObject({ missing: [], corrected: [] });
+});
+
+test("an audit that meets a row which it cannot read calls only newer orders missing", async () => {
+  const { evolink, client, sandbox } = setup({ quirks: { maxPageSize: 3 } });
+  for (let at = 0; at < 9; at++)
+    await evolink.tasks.submit(order(`${at}`)).then(() => sandbox.advance(HOUR));
+  const rowAs = (row) =>
+    ({ 7: { ...row, id: "task-unified-1-x" }, 4: { status: 5 } })[row.id.at(-1)] ?? row;
+  expect(
+    await client({ fetch: withTasks(sandbox, ["list"], rowAs) }).orders.audit({ since: "1d" }),
+  ).toMatchObject({
+    is_complete: false,
+    missing: ["7"],
+    corrected: [],
+  });
+});
+
+test("an audit takes over a bill that has changed, and keeps one that the history lacks", async () => {
+  const { evolink, client, sandbox } = setup();
+  await evolink.tasks.run(order("a"));
+  const costAfter = async (members) => {
+    const fetch = withTasks(sandbox, ["list"], (row) => JSON.parse(JSON.stringify(row, members)));
+    await client({ fetch }).orders.audit({ since: "1d" });
+    return [(await evolink.orders.get("a")).cost.uc, (await evolink.tasks.run(order("a"))).cost.uc];
+  };
+  const billed = (change) => (name, value) =>
+    /credits|cost/.test(name) && typeof value === "number" ? change(value) : value;
+  expect(await costAfter(billed(() => undefined))).toEqual(["2600", "2600"]);
+  expect(await costAfter(billed((value) => value * 2))).toEqual(["5200", "5200"]);
+});
+
+test.each(["totals", "audit"])("orders.%s needs a journal that keeps orders", async (name) => {
+  const { orders } = virtualSetup({}, { journal: new Map() }).evolink;
+  expect((await failure(orders[name]({ since: "1d" }))).message).toContain(`For orders.${name},`);
 });

@@ -1,6 +1,7 @@
 import { describe, expect, test, vi } from "vitest";
-import { component, document, op, row } from "../support/rules.js";
+import { bySeconds, component, document, op, row } from "../support/rules.js";
 import { failure, HOUR, IMAGE, onFakeClock, pause, setup } from "../support/setup.js";
+import { shopSetup } from "../support/shop.js";
 
 const PARTIAL = { model: "gemini-3-pro-image-preview", input: { prompt: "a" } };
 const TOKENS = { model: "gpt-image-2", input: { prompt: "a" } };
@@ -305,4 +306,22 @@ describe("compare", () => {
     });
     expect(drafts.excluded[0].reason).toContain("quality");
   });
+});
+
+test("a length that is only guessed passes no cap and no budget, and is not sold", async () => {
+  const { model, rules, references } = bySeconds({ name: "duration_seconds", default: "5" });
+  const input = { prompt: "a", video_url: "https://example.com/a.mp4" };
+  const offers = { edit: { model, fields: ["prompt"], fixed: { video_url: input.video_url } } };
+  const { evolink, as, sandbox } = shopSetup(
+    { rules },
+    { offers, budgets: () => [] },
+    {},
+    { references, probe: undefined },
+  );
+  for (const limit of [{ max_cost_usd: 5 }, { budgets: [{ id: "all", limit_usd: 5 }] }])
+    expect((await failure(evolink.tasks.submit({ model, input, ...limit }))).message).toContain(
+      "The price depends on duration_seconds, which is only guessed.",
+    );
+  expect((await failure(as("ann").start("edit", { prompt: "a" }))).code).toBe("invalid_input");
+  expect(sandbox.ledger).toEqual([]);
 });

@@ -162,6 +162,10 @@ const CASES = {
       timeoutMs: 100,
     }),
   "a journal that grants no claim": (context) => withEntries(context, { setIfAbsent: () => false }),
+  "a retired id": async ({ evolink }) => {
+    await evolink.tasks.resolve(ORDER.client_request_id, { retire: true });
+    return evolink.tasks.submit(ORDER);
+  },
   "a record that is not JSON": (context) => withEntries(context, { get: () => "{" }),
   "a record of a newer version": (context) => withEntries(context, { get: () => '{"version":9}' }),
   "an order store that takes no write": ({ client }) => {

@@ -27,6 +27,7 @@ export const VERDICTS = {
   "a quote of another account": ["QuoteError", "quote_account_changed", "none", "same_id", false],
   "a quote whose price has risen": ["QuoteError", "price_changed", "none", "same_id", false],
   "a record of a newer version": ["EvoLinkError", "journal_damaged", "possible", "reconcile", false],
+  "a retired id": ["InvalidInputError", "id_retired", "none", "new_id", false],
   "a record that is not JSON": ["EvoLinkError", "journal_damaged", "possible", "reconcile", false],
   "a refusal after a lost answer": ["OutcomeUnknownError", "outcome_unknown", "possible", "same_id", false],
   "a repeat after 23 hours": ["OutcomeUnknownError", "resend_window_expired", "possible", "reconcile", false],

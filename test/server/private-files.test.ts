@@ -2,7 +2,7 @@
 import { folderStore } from "evolink-sdk/node";
 import { expect, test, vi } from "vitest";
 import { down, privateStore } from "../support/journals.js";
-import { failure, HOUR, temporaryFolder } from "../support/setup.js";
+import { failure, HOUR, temporaryFolder, withTasks } from "../support/setup.js";
 import { shopSetup } from "../support/shop.js";
 
 /** A shop in which Ann has a completed picture, which is not stored yet. */
@@ -128,4 +128,57 @@ test("the host's own waitUntil is preferred, and gets the work that follows an a
   await as("ann", { fetch }).get("cup");
   await Promise.all(context.kept);
   expect([context.kept.length, files.size]).toEqual([1, 1]);
+});
+
+test("a file's answer has its own headers, no body for a HEAD, and none of a store's errors", async () => {
+  const { store } = privateStore();
+  const cancel = vi.fn();
+  let answer = () => new Response(new ReadableStream({ cancel }));
+  const { open, settle, errors } = await withPicture({ ...store, get: () => answer() });
+  await settle();
+  const head = await open("ann", { method: "HEAD" });
+  expect([head.body, cancel.mock.calls.length]).toEqual([null, 1]);
+  expect(Object.fromEntries(head.headers)).toEqual({
+    "accept-ranges": "bytes",
+    "cache-control": "private",
+    "content-security-policy": "sandbox",
+    "content-type": "image/png",
+    vary: "Cookie, Authorization",
+    "x-content-type-options": "nosniff",
+    "x-evolink-user": expect.stringMatching(/^[\da-f]{16}$/),
+  });
+  answer = () => new Response("<p>", { headers: { "content-type": "text/html; x=image/png" } });
+  expect((await open("ann")).headers.get("content-type")).toBe("image/png");
+  answer = () => new Response("The bucket's secret name", { status: 500 });
+  expect([(await open("ann")).status, errors[0].message]).toEqual([
+    503,
+    expect.stringMatching(/^The store answered 500 for task/),
+  ]);
+  expect(await (await open("bob")).json()).toMatchObject({
+    error: { message: "There is no such file." },
+  });
+});
+
+test.each([
+  ["a.svg", "image/svg+xml"],
+  ["a.unknown", "application/octet-stream"],
+])("a result that is linked as %s, with no type, is served as %s", async (name, type) => {
+  const tasks = (request, init) =>
+    withTasks(shop.sandbox, ["task", "tasks"], (row) => ({
+      ...row,
+      results: row.results && [`https://example.com/${name}`],
+    }))(request, init);
+  const fetch = (request, init) =>
+    request.url.endsWith(name) ? new Response(new Uint8Array(9)) : tasks(request, init);
+  const shop = shopSetup({}, {}, {}, { fetch, store: { put: down, get: () => null } });
+  await shop.as("ann").start("picture", { prompt: "a cup" }, { id: "cup" });
+  shop.sandbox.advance(10_000);
+  const [{ url }] = (await shop.as("ann").get("cup")).results;
+  const { headers } = await shop.fetch(url, { headers: { "x-user": "ann" } });
+  expect(headers.get("content-type")).toBe(type);
+});
+
+test("a store that cannot be read leaves a result at its own link until it is stored", async () => {
+  const { result } = await withPicture({ put: down });
+  expect(result.url).toContain("/results/");
 });

@@ -70,6 +70,9 @@ test("a story has one price, shows each step's state, and its results only once 
   await syncEvery(60_000);
   const done = await ann.get("one");
   expect(done.results).toEqual([...done.steps.shot0.results, ...done.steps.shot1.results]);
+  expect(Object.values(done.steps).map(({ results }) => results[0].file_id)).toEqual(
+    [0, 1, 2].map((place) => `result:${place}.0:one`),
+  );
   const { url } = done.steps.hero.results[0];
   expect((await fetch(url, { headers: { "x-user": "ann" } })).status).toBe(200);
 });

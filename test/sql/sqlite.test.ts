@@ -3,7 +3,7 @@ import { fileJournal } from "evolink-sdk/node";
 import { sqlJournal } from "evolink-sdk/sql";
 import { describe, expect, test } from "vitest";
 import { fits, order, orderSetup, testOrderJournal } from "../support/order-contract.js";
-import { failure, IMAGE, prompts, temporaryFolder } from "../support/setup.js";
+import { failure, IMAGE, prompts, temporaryFolder, virtualSetup } from "../support/setup.js";
 import { connect, migrated } from "../support/sqlite.js";
 
 const STORED = new URL("../fixtures/stored/", import.meta.url);
@@ -126,4 +126,47 @@ test("a write that a rival has overtaken is made again, and not lost", async () 
   await client({ journal: sqlJournal({ dialect: "sqlite", query: slow }) }).tasks.get(task_id);
   expect((await evolink.orders.list()).orders).toMatchObject([{ results: { length: 1 } }]);
   expect(await standing(fits(1))).toEqual({ held: 0, spent: 2600 });
+});
+
+test("a move from one database to another takes every row and entry, a page after another", async () => {
+  const { journal: previous } = await migrated();
+  const row = {
+    revision: 1,
+    position: "0".repeat(29),
+    tags: ["all"],
+    budgets: {},
+    held: 0,
+    spent: 0,
+    data: "{}",
+  };
+  for (let at = 0; at < 3; at++) await previous.orderStore.put({ ...row, key: `${at}` });
+  await previous.set("name", "value");
+  const { journal, query } = await migrated({ previous });
+  expect(
+    ["orders", "entries"].map((name) => query(`SELECT id FROM evolink_${name}`).length),
+  ).toEqual([3, 1]);
+  await previous.orderStore.put({ ...row, key: "later" });
+  expect(await journal.orderStore.get("later")).toMatchObject({ revision: 0, data: "{}" });
+  expect(await journal.orderStore.find({ anyOf: [], limit: 5 })).toEqual([]);
+});
+
+test.each([
+  [
+    'character with byte sequence 0xf0 has no equivalent in encoding "LATIN1"',
+    "invalid_input",
+    /input: .*UTF8 database/,
+  ],
+  ["disk I/O error", "journal_unavailable", /disk I\/O/],
+])("a write that fails with %s is not taken for a full budget", async (reason, code, message) => {
+  const { query } = await migrated();
+  const failing = (sql, params) =>
+    /INSERT INTO evolink_orders/.test(sql) ? Promise.reject(new Error(reason)) : query(sql, params);
+  const { evolink } = virtualSetup(
+    {},
+    { journal: sqlJournal({ dialect: "sqlite", query: failing }) },
+  );
+  expect(await failure(evolink.tasks.submit(order("a")))).toMatchObject({
+    code,
+    message: expect.stringMatching(message),
+  });
 });

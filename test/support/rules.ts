@@ -42,3 +42,26 @@ export const document = (...models) => ({
 });
 
 export const rule = (...args) => parsePricingRules(document(row(...args))).models[0];
+
+/** A made-up model that costs 1,000 UC for each second of the clip that it is given. */
+export function bySeconds(parameter, params) {
+  const model = "made-up-editor";
+  const seconds = { name: "input_seconds", type: "decimal", minimum: "0", ...parameter };
+  const video_url = { type: "string", reference: "video" };
+  return {
+    model,
+    rules: document(
+      row(model, "video", [seconds], [component("video", 1000, variable(seconds.name))], {
+        settlement_basis: "actual_usage",
+      }),
+    ),
+    references: [
+      {
+        id: model,
+        kind: "video",
+        path: "/v1/videos/generations",
+        params: { prompt: { type: "string" }, video_url, ...params },
+      },
+    ],
+  };
+}

@@ -100,3 +100,19 @@ export const withMembers =
         /^(failed|completed)$/.test(value?.status) ? { ...value, ...members } : value,
       ),
     );
+
+/** A fetch on which each task in an answer of these routes goes through `change`. One that becomes `undefined` is left out. */
+export const withTasks = (sandbox, routes, change) => async (request, init) => {
+  const answer = await sandbox.fetch(request, init);
+  const { route } = sandbox.requests.findLast(({ path }) => request.url.endsWith(path)) ?? {};
+  if (!routes.includes(route)) return answer;
+  const json = JSON.parse(await answer.text(), (_name, value) => {
+    if (Array.isArray(value)) return value.filter((item) => item !== undefined);
+    return `${value?.id}`.startsWith("task-") ? change(value) : value;
+  });
+  return Response.json(json, { status: answer.status });
+};
+
+/** Words for a snapshot, without what differs from run to run. */
+export const steady = (text) =>
+  text.replace(/task-unified-\d+-0*(\w)/g, "task-$1").replace(/job_[\da-f]{40}/g, "job_…");

@@ -25,3 +25,15 @@ export async function migrated(options) {
   await Promise.all([connection.journal.migrate(), connection.journal.migrate()]);
   return connection;
 }
+
+/** A database that has these rows, by table. */
+export async function withRows(tables) {
+  const connection = await migrated();
+  for (const [table, rows] of Object.entries(tables))
+    for (const row of rows)
+      connection.query(
+        `INSERT INTO evolink_${table} (${Object.keys(row)}) VALUES (${Object.keys(row).fill("?")})`,
+        Object.values(row),
+      );
+  return connection;
+}

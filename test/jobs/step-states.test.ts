@@ -1,0 +1,276 @@
+// What a job of many steps shows on its way, and how it ends when its steps end differently.
+import { JobRefusal } from "evolink-sdk/jobs";
+import { describe, expect, test, vi } from "vitest";
+import { A, B, JOB } from "../support/jobs.js";
+import { bucket, down, privateStore } from "../support/journals.js";
+import { fits, gate } from "../support/order-contract.js";
+import { failure, HOUR, STILL } from "../support/setup.js";
+import { edit, FILM, failing, picture, promptsIn, setup, statesOf } from "../support/steps.js";
+
+const MINUTE = 60_000;
+const PAIR = { hero: FILM.hero, poster: { model: B, input: { prompt: "poster" } } };
+const slowPoster = { taskSeconds: ({ input }) => (input.prompt === "poster" ? 600 : 1) };
+const posts = (request) => request.url.endsWith("generations");
+
+test("its progress is the mean of its steps', and it has no cost until it has ended", async () => {
+  const { jobs, syncEvery } = setup({ ...STILL, taskSeconds: 100 });
+  expect((await jobs.start({ id: "a", steps: FILM })).progress).toBeNull();
+  expect((await syncEvery(50_000)).progress).toBe((50 + 50) / 4);
+  expect(await syncEvery(50_000)).toMatchObject({ progress: 50, cost: null, error: null });
+});
+
+test("a step that is being sent shows as running, and its job cannot be deleted", async () => {
+  const { jobs, worker, sandbox } = setup();
+  const [sending, allowed] = [gate(), gate()];
+  const fetch = async (request, init) => {
+    if (posts(request)) await (sending.resolve() ?? allowed.promise);
+    return sandbox.fetch(request, init);
+  };
+  const clock = { now: Date.now, sleep: () => new Promise(() => {}) };
+  const starting = worker({ fetch, clock }, {}).start({ id: "a", steps: PAIR });
+  await sending.promise;
+  expect(statesOf((await jobs.list()).jobs[0])).toBe("running running");
+  expect((await failure(jobs.delete("a"))).code).toBe("job_open");
+  allowed.resolve();
+  await starting;
+});
+
+describe("with one step in the queue", () => {
+  test.each([
+    ["runs", "rate_limit", undefined, "queued running"],
+    ["needs review", "rate_limit", "stored_server_error", "queued needs_review"],
+  ])("and one that %s, sync sends the first", async (_what, first, second, states) => {
+    const { jobs, sandbox, syncEvery, worker, clock } = setup({ ...STILL, taskSeconds: 1e4 });
+    const faultOf = { [A]: first, [B]: second };
+    const fetch = (request, init) => {
+      if (posts(request)) sandbox.inject("submit", faultOf[JSON.parse(init.body).model]);
+      return sandbox.fetch(request, init);
+    };
+    const limited = worker({ fetch });
+    await limited.start({ id: "a", steps: PAIR });
+    await clock.sleep(MINUTE);
+    await limited.get("a");
+    expect(statesOf((await jobs.list()).jobs[0])).toBe(states);
+    expect((await syncEvery(2 * MINUTE)).steps.hero.state).toBe("running");
+  });
+
+  test("a step that has completed is stored, and the job goes on when there is room", async () => {
+    const { store, files } = privateStore();
+    const { jobs, sandbox, syncEvery } = setup({ ...STILL }, { store });
+    await jobs.start({ id: "a", steps: { hero: FILM.hero, still: FILM.still } });
+    sandbox.outage(10 * MINUTE, { fault: "rate_limit", routes: ["submit"] });
+    expect([statesOf(await syncEvery(MINUTE)), files.size]).toEqual(["completed queued", 1]);
+    expect((await syncEvery(10 * MINUTE, 2)).state).toBe("completed");
+  });
+});
+
+describe("a cancel", () => {
+  test("of a job that is failing leaves it failed, with the error on its step", async () => {
+    const { jobs, syncEvery } = setup({ ...STILL, ...failing("still"), ...slowPoster });
+    await jobs.start({ id: "a", steps: FILM });
+    expect(statesOf(await syncEvery(MINUTE, 2))).toBe("completed failed skipped running");
+    await jobs.cancel("a");
+    expect(await syncEvery(HOUR)).toMatchObject({
+      state: "failed",
+      steps: { hero: { error: null }, still: { error: { code: "content_policy_violation" } } },
+    });
+  });
+
+  test("skips the waiting steps at once, and a step that then fails gives the job no error", async () => {
+    const { jobs, syncEvery } = setup({ ...STILL, ...failing("hero"), taskSeconds: 10 });
+    await jobs.start({ id: "a", steps: FILM });
+    expect(statesOf(await jobs.cancel("a"))).toBe("running skipped skipped running");
+    expect(await syncEvery(MINUTE)).toMatchObject({ state: "cancelled", error: null });
+  });
+
+  test("ends a failing job that a step in doubt keeps open, and that step counts as spent", async () => {
+    const { jobs, sandbox, syncEvery, standing } = setup({ ...STILL, ...failing("hero") });
+    sandbox.inject("submit", undefined, "stored_server_error");
+    await jobs.start({ id: "a", steps: { hero: FILM.hero, poster: FILM.poster } });
+    await jobs.get("a", { timeoutMs: 1000 });
+    sandbox.advance(MINUTE);
+    const { state, steps } = await syncEvery(MINUTE, 2);
+    expect([state, steps.hero.state]).toEqual(["needs_review", "failed"]);
+    expect([(await jobs.cancel("a")).state, await standing()]).toEqual([
+      "cancelled",
+      { held: "0", spent: "2600" },
+    ]);
+  });
+
+  test("of a job that has completed changes nothing", async () => {
+    const { jobs, run } = setup();
+    const job = await run("a", PAIR);
+    expect(await jobs.cancel("a")).toEqual(job);
+  });
+});
+
+describe("late bills", () => {
+  const late = {
+    ...STILL,
+    billDelaySeconds: 600,
+    billFactor: ({ model }) => (model === A ? 2 : 1),
+  };
+  const costsOf = ({ cost, steps }) =>
+    [cost, ...Object.values(steps).map((step) => step.cost)].map((money) => money?.uc);
+
+  test("leave the job with no cost until the last has come, each on its own step", async () => {
+    const { jobs, syncEvery } = setup({ ...late, ...slowPoster });
+    await jobs.start({ id: "a", steps: PAIR });
+    expect(costsOf(await syncEvery(11 * MINUTE))).toEqual([undefined, "5200", undefined]);
+    expect(costsOf(await syncEvery(10 * MINUTE))).toEqual(["35200", "5200", "30000"]);
+    expect((await jobs.sync()).checked).toBe(0);
+  });
+
+  test("are not those of a job that reuses the step", async () => {
+    const { jobs, run, evolink, sandbox } = setup(late);
+    const { steps } = await run("first", PAIR);
+    await run("second", PAIR, { reuse: "first" });
+    sandbox.advance(HOUR);
+    await evolink.tasks.get(steps.hero.task_id);
+    expect((await jobs.list()).jobs.map(costsOf)).toEqual([
+      ["0", "0", "0"],
+      [undefined, "5200", undefined],
+    ]);
+  });
+});
+
+describe("a link that dies before it is stored", () => {
+  /** A worker for which the links of the first so many tasks are dead. */
+  const losing = ({ worker, sandbox }, count, store = bucket().store) =>
+    worker({
+      store,
+      fetch: (request, init) =>
+        request.url.includes("/results/") &&
+        sandbox.ledger.slice(0, count).some(({ task_id }) => request.url.includes(task_id))
+          ? new Response("", { status: 404 })
+          : sandbox.fetch(request, init),
+    });
+
+  async function endOf(steps, count, store) {
+    const context = setup({ ...STILL, quirks: { resultHours: 100 } });
+    const jobs = losing(context, count, store);
+    await jobs.start({ id: "a", steps });
+    for (const ms of [MINUTE, 25 * HOUR, MINUTE]) {
+      context.sandbox.advance(ms);
+      if (ms > MINUTE || steps.still) await jobs.sync();
+    }
+    return (await jobs.list()).jobs[0];
+  }
+
+  test("fails its own step, if the job has no other result to give", async () => {
+    expect(statesOf(await endOf(PAIR, 1, down))).toBe("failed completed");
+  });
+
+  test("does not fail a job that has another result stored", async () => {
+    expect((await endOf(PAIR, 1)).state).toBe("completed");
+  });
+
+  test("does not fail a job whose result it is not", async () => {
+    expect((await endOf({ hero: FILM.hero, still: FILM.still }, 1, down)).state).toBe("completed");
+  });
+});
+
+describe("reuse", () => {
+  test.each([
+    [
+      "a step whose parent is another task of the same request",
+      { a: picture("x"), b: picture("x"), c: edit("c", "a") },
+      { a: picture("x"), b: picture("x"), c: edit("c", "b") },
+      ["c"],
+    ],
+    [
+      "only the step whose name is taken by a new request",
+      { a: picture("x") },
+      { b: picture("x"), a: picture("y") },
+      ["y"],
+    ],
+    [
+      "one of two copies under new names",
+      { a: picture("x") },
+      { b: picture("x"), c: picture("x") },
+      ["x"],
+    ],
+  ])("buys %s", async (_what, first, second, bought) => {
+    const { run, sandbox } = setup();
+    await run("first", first);
+    await run("second", second, { reuse: "first" });
+    expect(promptsIn(sandbox, Object.keys(first).length)).toEqual(bought);
+  });
+
+  test("takes a step that makes no file however old it is, until its job is pruned", async () => {
+    const { run, jobs, sandbox, evolink } = setup({ outcome: () => "voice" }, { budgets: [] });
+    const steps = { voice: { model: "qwen-audio-3.1-tts-flash", input: { prompt: "hello" } } };
+    const isReused = async () =>
+      (await jobs.estimate({ steps, reuse: "first" })).steps.voice.is_reused;
+    await run("first", steps);
+    sandbox.advance(48 * HOUR);
+    expect(await isReused()).toBe(true);
+    await jobs.sync();
+    await evolink.orders.prune({ before: "1d" });
+    expect(await isReused()).toBe(false);
+  });
+
+  test("is the same job whatever the order of redo, and another with another redo", async () => {
+    const { run, jobs } = setup({ ...STILL, taskSeconds: 10 });
+    await run("first", PAIR);
+    const start = (...redo) => jobs.start({ id: "second", steps: PAIR, reuse: "first", redo });
+    const { steps } = await start("hero", "poster");
+    expect((await start("poster", "hero", "hero")).steps).toEqual(steps);
+    expect((await failure(start("hero"))).code).toBe("idempotency_conflict");
+  });
+
+  test("of every step still runs onStart first, which may refuse", async () => {
+    const { run, worker } = setup();
+    await run("first", PAIR);
+    const start = (id, onStart) =>
+      worker({}, { onStart }).start({ id, steps: PAIR, reuse: "first" });
+    const onStart = vi.fn();
+    expect([
+      await start("refused", () => Promise.reject(new JobRefusal("No credits."))),
+      await start("waiting", down),
+      await start("allowed", onStart),
+    ]).toMatchObject([
+      { state: "failed", results: [] },
+      { state: "queued", results: [] },
+      { state: "completed" },
+    ]);
+    expect(onStart).toHaveBeenCalledOnce();
+  });
+
+  test("lets a task find every job that has it, the newest first, and a callback its buyer", async () => {
+    const { run, jobs, sandbox } = setup(STILL);
+    for (const id of ["first", "second", "third"]) {
+      await run(id, PAIR, id === "first" ? {} : { reuse: "first" });
+      sandbox.advance(MINUTE);
+    }
+    const { task_id } = sandbox.ledger[0];
+    expect((await jobs.find(task_id)).map(({ id }) => id)).toEqual(["third", "second", "first"]);
+    expect((await jobs.fromCallback({ id: task_id })).id).toBe("first");
+    await jobs.delete("first");
+    expect((await jobs.fromCallback({ id: task_id })).id).toBe("second");
+  });
+});
+
+test("a job is found by an order that has no task", async () => {
+  const { jobs, sandbox, evolink } = setup();
+  sandbox.inject("submit", "drop_before");
+  await jobs.start(JOB);
+  const [{ client_request_id }] = (await evolink.orders.list()).orders;
+  expect(await jobs.find(client_request_id)).toMatchObject([{ id: JOB.id }]);
+});
+
+test("a new job takes the room of one that has failed unseen", async () => {
+  const { jobs, sandbox } = setup({ ...STILL, ...failing("hero") }, { budgets: [fits(1)] });
+  await jobs.start({ id: "a", ...FILM.hero });
+  sandbox.advance(MINUTE);
+  expect((await jobs.start(JOB)).state).toBe("running");
+});
+
+test("a job's times are the service's, if its worker's clock is far from that", async () => {
+  const { worker, clock } = setup(STILL);
+  const offBy = async (ms) => {
+    const jobs = worker({ clock: { ...clock, now: () => clock.now() + ms } });
+    return (await jobs.start({ ...JOB, id: `${ms}` })).created_at * 1000 - clock.now();
+  };
+  expect([await offBy(HOUR), await offBy(-HOUR), await offBy(MINUTE)]).toEqual([0, 0, MINUTE]);
+});
