@@ -69,8 +69,12 @@ export function attempt(transport: Transport, request: HttpRequest): Promise<Ans
         status = response.status;
         const date = Date.parse(response.headers.get("date") ?? "");
         // A cache may give the date of the answer that it has kept.
-        if (date && (key || !response.headers.has("age")))
-          transport.serviceTime.aheadMs = date - clock.now();
+        if (date && (key || !response.headers.has("age"))) {
+          // It was dated at some time since the request began, and the process may have slept for hours.
+          const { serviceTime } = transport;
+          const atMost = Math.min(serviceTime.aheadMs ?? 0, date - startedAt);
+          serviceTime.aheadMs = Math.max(atMost, date - clock.now());
+        }
         const text = await readText(response.body, maxBytes, signal);
         return {
           status: response.status,

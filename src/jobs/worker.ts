@@ -68,7 +68,8 @@ export class JobWorker {
       const changed = changes && derive({ ...old, ...changes }, this.now);
       return changed && sortedJson(changed) !== sortedJson(old) ? changed : undefined;
     });
-    this.job = record;
+    // A job that a rival has deleted has nothing left to show, so it stays as it was read.
+    if (record.deletion !== "deleted") this.job = record;
     return result === "stored";
   }
 
