@@ -40,6 +40,7 @@ const each = (declare) => (rows) => (title, run) => {
 test.each = each(test);
 describe.each = each(describe);
 test.runIf = (condition) => (condition ? test : () => {});
+test.skipIf = (condition) => test.runIf(!condition);
 
 export const onTestFinished = (cleanup) => cleanups.push(cleanup);
 

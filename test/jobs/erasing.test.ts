@@ -6,7 +6,7 @@ import { describe, expect, test, vi } from "vitest";
 import { SETTINGS, WRITTEN_AT } from "../fixtures/scene.js";
 import { JOB, jobsSetup } from "../support/jobs.js";
 import { bucket, down, never, privateStore, wrapJournal } from "../support/journals.js";
-import { order } from "../support/order-contract.js";
+import { gate, order } from "../support/order-contract.js";
 import { collect, failure, HOUR, png, STILL, virtualSetup } from "../support/setup.js";
 import { shopSetup } from "../support/shop.js";
 import { migrated, withRows } from "../support/sqlite.js";
@@ -32,10 +32,13 @@ async function storedBy03(hours) {
 describe("uploads", () => {
   test("of a job go with the last job that has them", async () => {
     const { run, jobs, evolink } = setup();
-    for (const id of "ab") await run(id, { one: edit(id, new Blob([png()])) });
+    for (const id of "abc") await run(id, { one: edit(id, new Blob([png()])) });
+    await jobs.delete("c");
+    expect(await uploadsOf(evolink)).toBe(1);
+    await run("d", { one: edit("d", new Blob([png()])) });
     const left = [];
-    for (const id of "ab") left.push(await jobs.delete(id).then(() => uploadsOf(evolink)));
-    expect(left).toEqual([1, 0]);
+    for (const id of "abd") left.push(await jobs.delete(id).then(() => uploadsOf(evolink)));
+    expect(left).toEqual([1, 1, 0]);
   });
 
   test.each([
@@ -65,8 +68,10 @@ describe("uploads", () => {
       sandbox.inject("submit", "stored_server_error");
       await jobs.start(JOB).then(() => jobs.wait(JOB.id));
       const dump = vi.spyOn(journal.orderStore, "dump");
-      for (const user of ["bob", "ann"]) await jobs.deleteAll({ metadata: { user } });
-      expect(dump).toHaveBeenCalledOnce();
+      await jobs.deleteAll({ metadata: { user: "bob" } });
+      expect(await textOf(journal)).toContain("/files/");
+      await jobs.deleteAll({ metadata: { user: "ann" } });
+      expect(dump.mock.calls.filter(([onlyUntagged]) => onlyUntagged)).toHaveLength(1);
       expect(await textOf(journal)).not.toMatch(/ann|\/files\//);
       expect((await evolink.orders.get("kept")).state).toBe("completed");
     },
@@ -226,3 +231,32 @@ test("jobs that failed, were skipped or were pruned are deleted, and so are refu
     (await evolink.orders.sync()).checked,
   ]).toEqual([{ pruned: 0 }, 0]);
 });
+
+test.each(["get", "wait", "cancel", "start", "fromCallback"])(
+  "a job that is ended and deleted while a slow %s reads its task stays deleted",
+  async (method) => {
+    const journal = memoryJournal();
+    const { jobs, worker, sandbox, clock } = jobsSetup({ ...STILL, taskSeconds: 10 }, { journal });
+    const { task_id } = await jobs.start({ ...JOB, metadata });
+    sandbox.advance(60_000);
+    const [reading, allowed] = [gate(), gate()];
+    const fetch = async (...args) => {
+      const answer = await sandbox.fetch(...args);
+      reading.resolve();
+      return allowed.promise.then(() => answer);
+    };
+    const slow = worker({ fetch, clock: { now: clock.now, sleep() {}, setTimer: () => () => {} } });
+    const given = { start: JOB, fromCallback: { id: task_id } }[method] ?? JOB.id;
+    const late = slow[method](given).then(
+      ({ id }) => id,
+      ({ code }) => code,
+    );
+    await reading.promise;
+    await jobs.wait(JOB.id);
+    await jobs.delete(JOB.id);
+    const before = await textOf(journal);
+    allowed.resolve();
+    expect(await late).toBe(method === "wait" ? "invalid_input" : JOB.id);
+    expect(await textOf(journal)).toBe(before);
+  },
+);

@@ -448,6 +448,30 @@ test.each([
     "failed",
     0,
   ],
+  [
+    "has a full budget for the day",
+    {
+      content: {
+        input: {},
+        files: {},
+        requests: [
+          {
+            ...IMAGE,
+            budgets: [fits(1, { per: "day" })],
+            pricing_quote: { total_uc: "2600", total_known: true },
+          },
+        ],
+      },
+    },
+    "failed",
+    0,
+  ],
+  [
+    "is the only record of its task",
+    { state: "running", accepted: { task_id: "task-unified-1793491200-00000000" } },
+    "completed",
+    0,
+  ],
   ["was running with no order yet", { state: "running" }, "completed", 1],
 ])("a job of version 1 that %s ends", async (_what, fields, state, bought) => {
   const journal = memoryJournal();
@@ -456,8 +480,14 @@ test.each([
     ...row,
     data: JSON.stringify({ ...JSON.parse(row.data), ...fields }),
   });
-  const { sandbox, syncEvery } = jobsSetup({ now: () => Date.UTC(2026, 10, 1) }, { journal });
-  expect([(await syncEvery(MINUTE, 2)).state, sandbox.ledger.length]).toEqual([state, bought]);
+  const { jobs, sandbox, syncEvery, evolink, client } = jobsSetup(
+    { now: () => Date.UTC(2026, 10, 1) },
+    { journal },
+  );
+  await client({ journal: undefined }).tasks.submit(IMAGE);
+  await evolink.tasks.submit({ ...IMAGE, budgets: [fits(1, { per: "day" })] });
+  await syncEvery(MINUTE, 2);
+  expect([(await jobs.get("order-42")).state, sandbox.ledger.length - 2]).toEqual([state, bought]);
 });
 
 test.each([

@@ -2,7 +2,7 @@
 import { resultOf } from "evolink-sdk/jobs";
 import { expect, test } from "vitest";
 import { A, JOB } from "../support/jobs.js";
-import { bucket, down, privateStore } from "../support/journals.js";
+import { bucket, down, privateStore, wrapJournal } from "../support/journals.js";
 import { HOUR, STILL, steady } from "../support/setup.js";
 import { clip, EDITED, edit, FILM, picture, probeOf, restyle, setup } from "../support/steps.js";
 
@@ -70,6 +70,10 @@ const ERRORS = {
     await jobs.wait(JOB.id);
     await jobs.delete(JOB.id);
     return jobs.start(JOB);
+  },
+  "a budget whose room is always taken first": ({ worker }) => {
+    const journal = wrapJournal((name, run) => (name === "put" ? "over_budget" : run()));
+    return worker({ journal }).start(JOB);
   },
   "a delete of an open job": ({ jobs }) => jobs.start(JOB).then(() => jobs.delete(JOB.id)),
   "a delete before onEnd has returned": async ({ jobs, worker }) => {

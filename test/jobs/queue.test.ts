@@ -150,18 +150,21 @@ test("a sync whose queue cannot be read says so", async () => {
 });
 
 describe("a callback", () => {
-  test("that comes before the job has recorded its task ends the job, though it is paused", async () => {
-    let isCut = false;
+  test("that comes before the job has recorded its task has that task read, and no other", async () => {
+    let isCut = true;
     const journal = wrapJournal((name, run, row) =>
       isCut && name === "put" && /"identity".*task-unified/.test(row.data) ? down() : run(),
     );
     const { jobs, sandbox } = jobsSetup({ ...STILL, taskSeconds: 0 }, { journal });
-    isCut = true;
-    await jobs.start(JOB);
+    const { id, ...step } = JOB;
+    await jobs.start({ id, steps: { one: step, two: step } });
     isCut = false;
-    const before = sandbox.requests.length;
-    expect((await jobs.fromCallback({ id: sandbox.ledger[0].task_id })).state).toBe("completed");
-    expect(sandbox.requests.slice(before).map(({ route }) => route)).toEqual(["task"]);
+    const { steps } = await jobs.fromCallback({ id: sandbox.ledger[0].task_id });
+    expect(
+      Object.values(steps)
+        .map(({ state }) => state)
+        .sort(),
+    ).toEqual(["completed", "running"]);
   });
 
   test("whose task cannot be read leaves the job running, and the next one ends it", async () => {
@@ -237,4 +240,10 @@ describe("jobs.wait", () => {
     for (const waiter of [undefined, [{ store: undefined }, {}]])
       expect((await timeOf({}, { store }, {}, waiter)).ms).toBe(0);
   });
+});
+
+test("no POST begins so near the end of a sync that it would be cut off", async () => {
+  const { jobs, states } = await queueOf(Array(17).fill(A), () => false, { submitMs: 950 });
+  await jobs.sync({ timeoutMs: 1000 });
+  expect((await states()).slice(15)).toEqual(["running", "queued"]);
 });

@@ -105,9 +105,15 @@ describe("a clip that is not made yet", () => {
     const { estimate } = (await jobs.estimate(plan)).steps.again;
     const { model, input } = restyle("a");
     for (const media_seconds of lengths) {
-      const request = { model, input: { ...input, video_urls: [EDITED.input.video_url] } };
+      const request = {
+        model,
+        input: {
+          ...input,
+          video_urls: [media_seconds].flat().map((_, at) => `https://example.com/${at}.mp4`),
+        },
+      };
       const priced = await evolink.pricing
-        .estimate({ ...request, media_seconds })
+        .estimate({ ...request, media_seconds }, { validate: false })
         .catch(() => ({}));
       if (priced.total?.uc === estimate.uc) return media_seconds;
     }
@@ -140,7 +146,12 @@ describe("a clip that is not made yet", () => {
       other: shot({ duration }),
       again,
     });
-    expect((await jobs.estimate({ steps: twoOf(7) })).total).not.toBeNull();
+    expect(
+      await pricedAt({ jobs }, { steps: twoOf(7) }, [
+        [8, 7],
+        [9, 8],
+      ]),
+    ).toEqual([9, 8]);
     expect(await failure(jobs.estimate({ steps: twoOf(8) }))).toMatchObject({
       code: "invalid_input",
       step: "again",
@@ -235,12 +246,69 @@ describe("a clip that is not made yet", () => {
   });
 
   test("is measured by itself, and its length is not taken for another's", async () => {
-    const probing = vi.fn(probeOf(5));
-    const { run } = setup({}, { probe: probing });
-    const steps = { short: shot(), long: shot({ duration: 9 }) };
-    await run("a", { ...steps, one: restyle("short"), two: restyle("long") });
-    expect(new Set(probing.mock.calls.map(([link]) => link)).size).toBe(2);
+    const probe = (link) => probeOf(link.includes(context.sandbox.ledger[0].task_id) ? 5 : 9)();
+    const context = setup({}, { probe });
+    const parents = { short: shot(), long: shot({ duration: 9 }) };
+    await context.run("first", { ...parents, one: restyle("short"), two: restyle("long") });
+    const jobs = context.worker({ probe: undefined });
+    const lengths = [];
+    for (const parent of ["short", "long"]) {
+      const plan = {
+        steps: { ...parents, again: restyle(parent) },
+        reuse: "first",
+        redo: ["again"],
+      };
+      lengths.push(await pricedAt({ jobs }, plan, LENGTHS));
+    }
+    expect(lengths).toEqual([5, 9]);
   });
+
+  test("with no length is the one that the refusal names", async () => {
+    const { jobs, run } = setup({}, { probe: probeOf(3) });
+    await run("first", { made: EDITED });
+    const other = (prompt) => ({ ...EDITED, input: { ...EDITED.input, prompt } });
+    const parents = {
+      hero: FILM.hero,
+      made: EDITED,
+      timed: shot({ duration: 3 }),
+      bounded: other("a"),
+      open: other("b"),
+    };
+    const refusalOf = async (...video_urls) => {
+      const again = {
+        ...restyle("hero"),
+        input: {
+          prompt: "a",
+          image_urls: [resultOf("hero")],
+          video_urls: [...video_urls, resultOf("open")],
+        },
+      };
+      return (await failure(jobs.estimate({ steps: { ...parents, again }, reuse: "first" })))
+        .message;
+    };
+    for (const known of [
+      resultOf("made"),
+      resultOf("timed"),
+      resultOf("bounded", { max_seconds: 3 }),
+    ])
+      expect(await refusalOf(known)).toContain('the length of "open"');
+  });
+
+  test.each([{ name: "input_seconds" }, { name: "duration_seconds", default: "5" }])(
+    "with no length is refused with no budget too, where the rest of the price is known: %j",
+    async (parameter) => {
+      const { rules, references, model } = bySeconds(parameter);
+      rules.models[0].components.push(component("fee", 100, 1));
+      const { jobs } = setup({ rules }, { budgets: [], references });
+      const steps = {
+        edited: { model, input: EDITED.input, pricing_parameters: { [parameter.name]: 5 } },
+        again: { model, input: { prompt: "a", video_url: resultOf("edited") } },
+      };
+      expect((await failure(jobs.estimate({ steps }))).message).toContain(
+        "steps.again.input: Its price depends",
+      );
+    },
+  );
 });
 
 describe("a parent's result that has grown old in the queue", () => {
@@ -248,7 +316,10 @@ describe("a parent's result that has grown old in the queue", () => {
     const context = setup(STILL, { store });
     const { jobs, sandbox, syncEvery } = context;
     sandbox.inject("submit", undefined, "rate_limit");
-    await jobs.start({ id: "a", steps: { hero: FILM.hero, still: FILM.still } });
+    await jobs.start({
+      id: "a",
+      steps: { hero: FILM.hero, still: edit("still", "hero", new Blob([PNG])) },
+    });
     await syncEvery(MINUTE);
     await syncEvery(hours * HOUR);
     return { ...context, link: sandbox.ledger[1]?.input.image_urls[0] };
@@ -281,7 +352,7 @@ describe("a parent's result that has grown old in the queue", () => {
     const { jobs, evolink } = await sentAfter(30, privateStore().store);
     await jobs.wait("a");
     const uploads = async () => (await evolink.files.list()).files.length;
-    expect([await uploads(), await jobs.delete("a"), await uploads()]).toEqual([1, true, 0]);
+    expect([await uploads(), await jobs.delete("a"), await uploads()]).toEqual([2, true, 0]);
   });
 
   test("does not fail its step while its host is only down", async () => {

@@ -2,9 +2,9 @@
 import { JobRefusal } from "evolink-sdk/jobs";
 import { describe, expect, test, vi } from "vitest";
 import { A, B, JOB } from "../support/jobs.js";
-import { bucket, down, privateStore } from "../support/journals.js";
+import { bucket, down, privateStore, watchedJournal } from "../support/journals.js";
 import { fits, gate } from "../support/order-contract.js";
-import { failure, HOUR, STILL } from "../support/setup.js";
+import { failure, HOUR, STILL, withTasks } from "../support/setup.js";
 import { edit, FILM, failing, picture, promptsIn, setup, statesOf } from "../support/steps.js";
 
 const MINUTE = 60_000;
@@ -53,6 +53,30 @@ describe("with one step in the queue", () => {
     expect(statesOf((await jobs.list()).jobs[0])).toBe(states);
     expect((await syncEvery(2 * MINUTE)).steps.hero.state).toBe("running");
   });
+
+  test.each([undefined, "stored_server_error"])(
+    "that must wait long, sync follows the other, whose answer was %s",
+    async (fault) => {
+      const { jobs, worker, sandbox, evolink } = setup({ ...STILL, taskSeconds: 100 });
+      const limit = { status: 429, code: "rate_limit_exceeded", headers: { "retry-after": "200" } };
+      const fetch = (request, init) => {
+        if (posts(request))
+          sandbox.inject("submit", JSON.parse(init.body).model === A ? limit : fault);
+        return sandbox.fetch(request, init);
+      };
+      const limited = worker({ fetch });
+      await limited.start({ id: "a", steps: PAIR });
+      sandbox.advance(MINUTE);
+      const { error } = await limited.get("a");
+      if (error)
+        await evolink.tasks.resolve(error.client_request_id, {
+          task_id: sandbox.ledger[0].task_id,
+        });
+      sandbox.advance(MINUTE);
+      await limited.sync();
+      expect(statesOf((await jobs.list()).jobs[0])).toBe("queued completed");
+    },
+  );
 
   test("a step that has completed is stored, and the job goes on when there is room", async () => {
     const { store, files } = privateStore();
@@ -210,6 +234,19 @@ describe("reuse", () => {
     expect(await isReused()).toBe(false);
   });
 
+  test("buys a step again whose links have died with only some of its results stored", async () => {
+    const store = ({ key }) => (/-1\./.test(key) ? `https://bucket.invalid/${key}` : down());
+    const { run, jobs, sandbox } = setup(
+      { ...STILL, outcome: () => "songs" },
+      { store, maxRetries: 0 },
+    );
+    await run("first", { hero: FILM.hero });
+    sandbox.advance(30 * HOUR);
+    expect((await jobs.estimate({ steps: { hero: FILM.hero }, reuse: "first" })).total.uc).toBe(
+      "2600",
+    );
+  });
+
   test("is the same job whatever the order of redo, and another with another redo", async () => {
     const { run, jobs } = setup({ ...STILL, taskSeconds: 10 });
     await run("first", PAIR);
@@ -273,4 +310,79 @@ test("a job's times are the service's, if its worker's clock is far from that", 
     return (await jobs.start({ ...JOB, id: `${ms}` })).created_at * 1000 - clock.now();
   };
   expect([await offBy(HOUR), await offBy(-HOUR), await offBy(MINUTE)]).toEqual([0, 0, MINUTE]);
+});
+
+describe("reads of the journal", () => {
+  async function readsOf(prepare, work) {
+    const { journal, during } = watchedJournal();
+    const context = setup({ ...STILL, taskSeconds: 1e4 }, { journal });
+    await prepare(context);
+    return (await during(() => work(context))).reads;
+  }
+  const warmUp = ({ jobs }) => jobs.start({ ...JOB, id: "first" });
+  const chain = Object.fromEntries(
+    Array.from({ length: 30 }, (_, at) => [at, at ? edit("next", `${at - 1}`) : FILM.hero]),
+  );
+
+  test("are none for the steps that wait", async () => {
+    const start = ({ jobs }) => jobs.start({ id: "a", steps: chain });
+    expect(await readsOf(warmUp, start)).toBeLessThan(12);
+    expect(await readsOf(start, ({ jobs }) => jobs.get("a"))).toBeLessThan(8);
+  });
+});
+
+describe("a step in doubt", () => {
+  test("is resent as it was, though its price has risen, and stays on its order", async () => {
+    const { jobs, sandbox, syncEvery } = setup(STILL);
+    sandbox.inject("submit", "drop_after");
+    await jobs.start(JOB);
+    sandbox.settings.priceFactor = 2;
+    expect(await syncEvery(HOUR, 2)).toMatchObject({
+      state: "completed",
+      task_id: sandbox.ledger[0].task_id,
+    });
+    expect(sandbox.requests.filter(({ route }) => /rules/.test(route))).toHaveLength(1);
+  });
+
+  test("that is given up leaves nothing for sync to do, unless it has a task to follow", async () => {
+    const left = [];
+    for (const fault of ["stored_server_error", undefined]) {
+      const { jobs, sandbox, syncEvery, evolink } = setup({ ...STILL, taskSeconds: 1e6 });
+      sandbox.inject("submit", fault);
+      await jobs.start(JOB);
+      await syncEvery(13 * HOUR, 2);
+      await jobs.cancel(JOB.id);
+      left.push((await evolink.orders.sync()).checked);
+    }
+    expect(left).toEqual([0, 1]);
+  });
+});
+
+test("a job whose onStart has failed for an hour expires, and one whose worker is stopped in it does not", async () => {
+  const { worker, sandbox, clock } = setup(STILL);
+  const stop = new AbortController();
+  await worker({}, { onStart: down }).start(JOB);
+  sandbox.advance(2 * HOUR);
+  await worker({}, { onStart: () => stop.abort() ?? clock.sleep(1000) })
+    .get(JOB.id, { signal: stop.signal })
+    .catch(() => {});
+  sandbox.advance(MINUTE);
+  expect((await worker({}, { onStart: down }).get(JOB.id)).error.message).toContain(
+    "The last error was callback_failed.",
+  );
+});
+
+test("sync stores a result from the link that it has just read, where the recorded one is refused", async () => {
+  const { jobs, worker, sandbox } = setup(STILL, { store: bucket().store });
+  await jobs.start(JOB);
+  sandbox.advance(MINUTE);
+  await jobs.get(JOB.id);
+  const resigned = withTasks(sandbox, ["task", "tasks"], (row) => ({
+    ...row,
+    results: row.results.map((url) => `${url}?anew`),
+  }));
+  const fetch = (request, init) =>
+    /\.png$/.test(request.url) ? new Response("", { status: 403 }) : resigned(request, init);
+  await worker({ fetch }).sync();
+  expect((await jobs.list()).jobs[0].results[0].stored_url).toBeDefined();
 });

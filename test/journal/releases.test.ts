@@ -193,6 +193,17 @@ describe.each(cases)("what %s stored in a journal of the kind %s, %s", (version,
         input: { prompt: "job completed" },
       }),
     ).toMatchObject({ state: "completed" });
+    const models = ["z-image-turbo", "krea-2-turbo"];
+    expect(
+      (
+        await jobs.start({
+          id: "job routed",
+          type: "image",
+          input: { prompt: "slow second" },
+          models,
+        })
+      ).model,
+    ).toBe(models[1]);
 
     for (let runs = 0; runs < 3; runs++) {
       sandbox.advance(700_000);

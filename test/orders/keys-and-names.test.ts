@@ -1,9 +1,11 @@
 // How a client finds its records from its key and its name, on every kind of journal.
 import { EvoLink, memoryJournal } from "evolink-sdk";
+import { createRouter } from "evolink-sdk/router";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { down, wrapJournal } from "../support/journals.js";
 import { fits, order } from "../support/order-contract.js";
 import { batchOf, failure, HOUR, STILL, virtualSetup } from "../support/setup.js";
+import { toolsOn } from "../support/tools.js";
 
 const ID = "an-id-that-is-its-own-key";
 const accountOf = (key) => key.split("-")[1];
@@ -236,4 +238,63 @@ test("the command line's budgets count all that was bought in their period witho
     budgets.map(async (one) => (await limited.budgets.status(one)).spent.uc / 2600),
   );
   expect(counts).toEqual([3, 5, 1]);
+});
+
+test("tenants have their own batches and routed requests under one id", async () => {
+  const { evolink, sandbox } = setup();
+  for (const prompt of ["ann", "bob"]) {
+    const tenant = evolink.withOptions({ accountId: prompt });
+    await tenant.tasks.submitBatch(batchOf(1, { inputs: [{ prompt }] }));
+    await createRouter(tenant).run({ type: "image", input: { prompt }, client_request_id: "a" });
+  }
+  expect(sandbox.ledger).toHaveLength(4);
+});
+
+describe("the tools' default limit", () => {
+  /** Whether a clip of $3.60 is bought. */
+  const buys = async (client, prompt) =>
+    Boolean(
+      (
+        await toolsOn(client).run("generate_video", {
+          model: "kling-v3-text-to-video",
+          prompt,
+          input: { duration: 15 },
+        })
+      ).task_id,
+    );
+  const dear = (options) => {
+    const context = setup({ journal: undefined, ...options });
+    context.sandbox.settings.priceFactor = 3;
+    return context;
+  };
+
+  test("does not fill again when a token changes", async () => {
+    let token = 1;
+    const { evolink } = dear({ apiKey: () => `sk-ann-${token}` });
+    const first = await buys(evolink, "a");
+    token++;
+    expect([first, await buys(evolink, "b")]).toEqual([true, false]);
+  });
+
+  test.each([(key) => key, (key) => () => key])("is each account's own", async (given) => {
+    const { evolink } = dear();
+    const clients = ["sk-bob-1", "sk-cy-1", "sk-bob-1"].map((key) =>
+      evolink.withOptions({ apiKey: given(key) }),
+    );
+    const bought = [];
+    for (const [at, client] of [evolink, ...clients].entries())
+      bought.push(await buys(client, `${at}`));
+    expect(bought).toEqual([true, true, true, false]);
+  });
+
+  test("is not used up by an order that the app's own journal did not take", async () => {
+    const entries = new Map();
+    let isDown = true;
+    const set = (key, value) =>
+      isDown && key.includes("/rows/") ? down() : entries.set(key, value);
+    const { evolink } = dear({ journal: { get: (key) => entries.get(key), set } });
+    const first = await buys(evolink, "a");
+    isDown = false;
+    expect([first, await buys(evolink, "b")]).toEqual([false, true]);
+  });
 });

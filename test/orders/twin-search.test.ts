@@ -1,6 +1,7 @@
 // Which task from the history is taken for a twin, and how long it is looked for.
 import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
+import { never } from "../support/journals.js";
 import { order } from "../support/order-contract.js";
 import { failure, HOUR, STILL, steady, virtualSetup, withTasks } from "../support/setup.js";
 
@@ -287,4 +288,31 @@ describe("a twin", () => {
     for (const hours of [2, 0, 1, 0, 1, 1]) await spentAfter(hours);
     expect(told).toHaveLength(3);
   });
+});
+
+test("an order in doubt that could own one of two tasks holds up both", async () => {
+  const { sandbox, lose, stray, resend, twinsOf } = setup();
+  await stray();
+  sandbox.advance(50 * SECOND);
+  await lose("a");
+  sandbox.advance(50 * SECOND);
+  await stray();
+  await lose("rival");
+  await resend("a");
+  expect(await twinsOf("a")).toEqual([]);
+});
+
+test("an answer that is read after a day's sleep does not make a client misdate its next attempt", async () => {
+  const { sandbox, client, clock, lose, resend, twinsOf } = setup();
+  let sleepMs = 0;
+  const fetch = (...args) => sandbox.fetch(...args).finally(() => sandbox.advance(sleepMs));
+  const sleeper = client({ fetch, budgets: undefined, clock: { now: clock.now, sleep: never } });
+  sleepMs = 25 * HOUR;
+  await sleeper.account.balance();
+  sleepMs = 0;
+  sandbox.inject("submit", "drop_after");
+  await failure(sleeper.tasks.submit(order("in doubt", { skip_estimate: true })));
+  await lose("a");
+  await resend("a");
+  expect(await twinsOf("a")).toEqual([]);
 });

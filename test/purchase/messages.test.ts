@@ -162,6 +162,28 @@ const CASES = {
       timeoutMs: 100,
     }),
   "a journal that grants no claim": (context) => withEntries(context, { setIfAbsent: () => false }),
+  "a budget whose room is always taken first": ({ client }) => {
+    const journal = memoryJournal();
+    journal.orderStore.put = async () => "over_budget";
+    return client({ journal }).tasks.submit(ORDER);
+  },
+  "a text model that only the catalog has": ({ client, sandbox }) => {
+    const fetch = async (...args) => {
+      const answer = await sandbox.fetch(...args);
+      const text = (await answer.text())
+        .replaceAll("z-image-turbo", "chat-9")
+        .replaceAll('["image"]', '["text"]');
+      return new Response(text, answer);
+    };
+    return client({ fetch }).tasks.submit({ ...ORDER, model: "chat-9", skip_estimate: true });
+  },
+  "a report of another account's batch": async ({ client, sandbox }) => {
+    sandbox.inject("submit", "drop_after");
+    const resume = await client({ journal: undefined }).tasks.submitBatch(batchOf(1));
+    return itemError(
+      client({ journal: undefined, apiKey: "sk-other" }).tasks.submitBatch(batchOf(1), { resume }),
+    );
+  },
   "a retired id": async ({ evolink }) => {
     await evolink.tasks.resolve(ORDER.client_request_id, { retire: true });
     return evolink.tasks.submit(ORDER);

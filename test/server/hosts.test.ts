@@ -34,6 +34,7 @@ describe("a host", () => {
   test.each([
     ["adds a slash", "/api/media", (url) => url.replace(/(\?|$)/, "/$1")],
     ["strips its base path", "/shop/api/media", (url) => url.slice("/shop".length)],
+    ["strips all but the end of its base path", "/api/media", (url) => url.slice("/api".length)],
     ["leaves its base path on", "/shop/api/media", (url) => url],
     [
       "strips the place where the handler is mounted",
@@ -73,6 +74,37 @@ describe("a host", () => {
     expect(errors.map(({ message }) => message)).toEqual(
       Array(2).fill(expect.stringContaining("already read")),
     );
+  });
+
+  test("that passes on an empty body has sent a bad request, which is not the owner's fault", async () => {
+    const { fetch, errors } = shopSetup();
+    const headers = {
+      "x-user": "ann",
+      "x-evolink-client": "1",
+      "content-type": "application/json",
+    };
+    const statusOf = async (route, body, length) =>
+      (
+        await fetch(`/api/media/${route}`, {
+          method: "POST",
+          body,
+          headers: { ...headers, "content-length": length },
+        })
+      ).status;
+    expect([
+      await statusOf("start", "", 0),
+      await statusOf("upload", "", 0),
+      await statusOf("delete", '{"id":"a"}', 10),
+      errors,
+    ]).toEqual([400, 400, 200, []]);
+  });
+
+  test("reaches a handler with no basePath only at the root", async () => {
+    const { as } = shopSetup({}, { basePath: undefined });
+    expect([
+      (await as("ann", { baseUrl: "" }).list()).jobs,
+      (await failure(as("ann").list())).code,
+    ]).toEqual([[], "not_found"]);
   });
 
   const page = (status) =>
@@ -279,7 +311,21 @@ describe("uploads", () => {
       sandbox.advance(pause);
       expect((await failure(as("ann").upload(picture(512, 512)))).code).toBe("unavailable");
     }
-    expect(alerts.map(({ code }) => code)).toEqual(["upload_quota_full", "upload_quota_full"]);
+    expect(alerts).toMatchObject(
+      Array(2).fill({
+        code: "upload_quota_full",
+        message: expect.stringContaining("files.delete"),
+      }),
+    );
+  });
+
+  test("that fail for an outage alert nobody", async () => {
+    const { as, alerts, sandbox } = shopSetup();
+    sandbox.outage(HOUR);
+    expect([(await failure(as("ann").upload(picture(9, 9)))).code, alerts]).toEqual([
+      "unavailable",
+      [],
+    ]);
   });
 });
 

@@ -413,3 +413,28 @@ test("a job that has no price shows none", async () => {
   const api = shopSetup({}, { price: undefined }).as("ann");
   expect((await api.start("picture", { prompt: "a cup" })).price).toBeNull();
 });
+
+test("the eleventh step's result is its own", async () => {
+  const steps = () =>
+    Object.fromEntries(
+      Array.from({ length: 11 }, (_, at) => [`s${at}`, { model: A, input: { prompt: `${at}` } }]),
+    );
+  const { as, syncEvery, jobs } = shopSetup(STILL, {
+    offers: { ...OFFERS, many: { schema: anything, steps } },
+  });
+  await as("ann").start("many", {}, { id: "a" });
+  const { id } = await syncEvery(MINUTE);
+  const image_start = (await as("ann").get("a")).results[10].file_id;
+  expect(await problemsOf(as("ann"), "clip", { image_start })).toEqual([]);
+  expect((await jobs.estimate({ steps: steps(), reuse: id })).total.uc).toBe("0");
+});
+
+test("a routed offer is priced before its prompt and its picture are given", async () => {
+  const offers = {
+    clip: { type: "video", models: ["kling-v3-image-to-video"], fields: ["prompt", "first_frame"] },
+  };
+  expect(await shopSetup({}, { offers }).as("ann").price("clip", {})).toEqual({
+    price: 118,
+    problems: [],
+  });
+});

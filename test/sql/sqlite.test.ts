@@ -139,12 +139,12 @@ test("a move from one database to another takes every row and entry, a page afte
     spent: 0,
     data: "{}",
   };
-  for (let at = 0; at < 3; at++) await previous.orderStore.put({ ...row, key: `${at}` });
+  for (let at = 0; at < 201; at++) await previous.orderStore.put({ ...row, key: `${at}` });
   await previous.set("name", "value");
   const { journal, query } = await migrated({ previous });
   expect(
     ["orders", "entries"].map((name) => query(`SELECT id FROM evolink_${name}`).length),
-  ).toEqual([3, 1]);
+  ).toEqual([201, 1]);
   await previous.orderStore.put({ ...row, key: "later" });
   expect(await journal.orderStore.get("later")).toMatchObject({ revision: 0, data: "{}" });
   expect(await journal.orderStore.find({ anyOf: [], limit: 5 })).toEqual([]);

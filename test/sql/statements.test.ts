@@ -2,8 +2,10 @@
 // The integration tests run the same statements on PostgreSQL.
 import { sqlJournal } from "evolink-sdk/sql";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { JOB, jobsSetup } from "../support/jobs.js";
 import { order } from "../support/order-contract.js";
-import { failure, onFakeClock, virtualSetup } from "../support/setup.js";
+import { failure, onFakeClock, STILL, virtualSetup } from "../support/setup.js";
+import { migrated } from "../support/sqlite.js";
 
 /** The statements that change something, where the database has so many tables, of this version. */
 async function migration(dialect, count, version) {
@@ -104,3 +106,14 @@ test.each([
     ]);
   }),
 );
+
+test("a job starts in five round trips to its database", async () => {
+  const { query } = await migrated();
+  const slowly = (...args) => clock.sleep(50).then(() => query(...args));
+  const journal = sqlJournal({ dialect: "sqlite", query: slowly });
+  const { jobs, clock } = jobsSetup({ ...STILL, taskSeconds: 1e4 }, { journal });
+  await jobs.start({ ...JOB, id: "first" });
+  const from = clock.now();
+  await jobs.start(JOB);
+  expect(clock.now() - from).toBeLessThanOrEqual(5 * 50);
+});
