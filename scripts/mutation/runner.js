@@ -13,7 +13,9 @@ const KILLS = `${REPORTS}kills.jsonl`;
 /** A test is stopped when it takes this many times as long, or reaches the mutant this many times as often. */
 const LIMIT = { time: 10, hits: 100, leastMs: 2000 };
 /** A mutant that no test has killed in this time counts as a survivor, which can only lower the score. */
-const MUTANT_MS = Number(process.env.MUTANT_MS ?? 5000);
+const MUTANT_MS = Number(process.env.MUTANT_MS ?? Number.POSITIVE_INFINITY);
+/** One that acts while modules load gets at least this long, since no coverage tells which tests to try. */
+const LOADING_MUTANT_MS = 5000;
 /** Mutants are numbered down each file. Those this near to each other count as the same code. */
 const NEAR = 40;
 
@@ -78,7 +80,7 @@ class Runner {
     const tests = (testFilter ?? Object.keys(this.baseline)).filter((test) =>
       this.suite.tests.has(test),
     );
-    const endsAt = performance.now() + MUTANT_MS;
+    const endsAt = performance.now() + Math.max(MUTANT_MS, testFilter ? 0 : LOADING_MUTANT_MS);
     let nrOfTests = 0;
     for (const test of this.inOrder(tests, mutant)) {
       if (nrOfTests > 0 && performance.now() > endsAt) break;

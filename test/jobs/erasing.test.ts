@@ -200,6 +200,37 @@ describe("stored files", () => {
     expect([files.size, await worker({ store }).delete(JOB.id), files.size]).toEqual([1, true, 0]);
   });
 
+  test("that arrive hours after their order was deleted are removed", async () => {
+    const { store, files } = privateStore();
+    const { jobs, client, sandbox, clock } = jobsSetup(STILL, { store });
+    const [storing, allowed] = [gate(), gate()];
+    const put = (file) => (storing.resolve() ?? allowed.promise).then(() => store.put(file));
+    const { task_id } = await client().tasks.submit(order("a", { metadata }));
+    const reading = client({
+      store: { ...store, put },
+      clock: { now: clock.now, sleep: never },
+    }).tasks.get(task_id);
+    await storing.promise;
+    sandbox.advance(3 * HOUR);
+    expect((await jobs.deleteAll({ metadata })).open).toBe(0);
+    allowed.resolve();
+    await reading;
+    expect(files.size).toBe(0);
+  });
+
+  test("of a task that completed after its job was given up go with the job", async () => {
+    const { store, files } = privateStore();
+    const { jobs, syncEvery } = jobsSetup(
+      { ...STILL, taskSeconds: 30 * 3600, quirks: { resultHours: 100 } },
+      { store },
+    );
+    await jobs.start(JOB);
+    await syncEvery(26 * HOUR);
+    await jobs.cancel(JOB.id);
+    await syncEvery(5 * HOUR);
+    expect([files.size, await jobs.delete(JOB.id), files.size]).toEqual([1, true, 0]);
+  });
+
   test("are not made for a job whose delete has begun", async () => {
     const { store, files } = privateStore();
     const { jobs, client, worker } = jobsSetup(STILL);

@@ -4,6 +4,7 @@ import { fileJournal } from "evolink-sdk/node";
 import { sqlJournal } from "evolink-sdk/sql";
 import { describe, expect, test } from "vitest";
 import { SETTINGS, WRITTEN_AT } from "../fixtures/scene.js";
+import { bucket } from "../support/journals.js";
 import { failure, HOUR, temporaryFolder, virtualSetup } from "../support/setup.js";
 import { migrated, withRows } from "../support/sqlite.js";
 
@@ -45,6 +46,13 @@ describe("in a database", () => {
     const states = [];
     for (const id of ["slow", "slow", "new"]) states.push((await evolink.orders.get(id)).state);
     expect([states, sent("task").length]).toEqual([["completed", "completed", "running"], 1]);
+  });
+
+  test("that were in doubt at a sync have their results stored once they are resent", async () => {
+    const { client } = open((await withRows(stored)).journal, submits, 1);
+    const { orders, tasks } = client({ store: bucket().store });
+    await orders.sync();
+    expect((await tasks.run(request("in doubt"))).results[0].stored_url).toBeDefined();
   });
 
   test("that have a row of version 1 are settled when their task is read", async () => {

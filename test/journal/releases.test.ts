@@ -129,6 +129,8 @@ describe.each(cases)("what %s stored in a journal of the kind %s, %s", (version,
         id,
       ).toBe("credential_changed");
     expect(sent("submit")).toHaveLength(before);
+    if (shown)
+      expect((await client({ apiKey: "sk-stranger" }).budgets.status(BUDGET)).spent.uc).toBe("0");
   });
 
   test.runIf(shown)("shows its orders and spend, and settles them", async () => {

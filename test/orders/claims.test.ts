@@ -1,7 +1,7 @@
 // The write before a POST, when the journal misreports it, and what sync and prune leave to be done.
 import { describe, expect, test } from "vitest";
-import { bucket, down, wrapJournal } from "../support/journals.js";
-import { fits, order } from "../support/order-contract.js";
+import { bucket, down, never, wrapJournal } from "../support/journals.js";
+import { fits, gate, order } from "../support/order-contract.js";
 import { budgetSetup, standing } from "../support/orders.js";
 import { failure, HOUR, STILL } from "../support/setup.js";
 
@@ -46,6 +46,77 @@ describe("a claim that takes effect", () => {
     misreport(() => "stale");
     await evolink.tasks.submit(order("a"));
     expect([clock.now() - STILL.now(), sent("submit").length]).toEqual([0, 1]);
+  });
+});
+
+describe("on a node that ignores keys", () => {
+  const IGNORING = { quirks: { ignoresKeys: true }, submitMs: 5000 };
+
+  test("workers that begin together send one POST", async () => {
+    const { client, sent } = setup(IGNORING);
+    await Promise.all([1, 2, 3].map(() => client().tasks.submit(order("a"))));
+    expect(sent("submit")).toHaveLength(1);
+  });
+
+  test("workers that wait for a POST which is refused send one more between them", async () => {
+    const { client, sandbox, clock } = setup(IGNORING);
+    const fetch = async (request, init) => {
+      if (init.method !== "POST") return sandbox.fetch(request, init);
+      await clock.sleep(1000);
+      sandbox.inject("submit", "key_expired");
+      return sandbox.fetch(request, init);
+    };
+    const joinAt = (ms) => clock.sleep(ms).then(() => client().tasks.submit(order("a")));
+    await Promise.all([
+      failure(client({ fetch }).tasks.submit(order("a"))),
+      joinAt(100),
+      joinAt(300),
+    ]);
+    expect(sandbox.ledger).toHaveLength(1);
+  });
+
+  /** A worker that freezes in its POST, and a rival that takes it for dead. `wake` gives the first its answer. */
+  async function frozen(settings, answer) {
+    const context = setup({ quirks: IGNORING.quirks, ...settings });
+    const { client, sandbox, clock } = context;
+    const [stuck, woken] = [gate(), gate()];
+    const fetch = async (request, init) => {
+      if (init.method !== "POST") return sandbox.fetch(request, init);
+      stuck.resolve();
+      await woken.promise;
+      return answer?.() ?? sandbox.fetch(request, init);
+    };
+    const slow = client({ fetch, clock: { now: clock.now, sleep: never } })
+      .tasks.submit(order("a"))
+      .catch((error) => error);
+    await stuck.promise;
+    return { ...context, wake: () => woken.resolve() ?? slow };
+  }
+
+  test("a stored refusal does not speak for an attempt that came after it", async () => {
+    const headers = { "idempotency-replayed": "true" };
+    const refusal = () =>
+      Response.json(
+        { error: { code: "invalid_parameter", message: "No." } },
+        { status: 400, headers },
+      );
+    const { evolink, sandbox, wake } = await frozen({}, refusal);
+    sandbox.inject("submit", "drop_after");
+    await failure(evolink.tasks.submit(order("a")));
+    expect([(await wake()).charge, await standing(evolink)]).toEqual([
+      "possible",
+      { held: 2600, spent: 0 },
+    ]);
+  });
+
+  test("a second task that a late answer names counts until it has failed", async () => {
+    const outcome = ({ task_id }) => (task_id.endsWith("1") ? "failed" : undefined);
+    const { evolink, wake } = await frozen({ outcome });
+    await evolink.tasks.run(order("a"));
+    await wake();
+    expect((await standing(evolink)).spent).toBe(5200);
+    await evolink.orders.sync();
+    expect((await standing(evolink)).spent).toBe(2600);
   });
 });
 

@@ -133,6 +133,15 @@ describe("in a journal of the app's own", () => {
     },
   );
 
+  test("a tenant, or a client with no key, is not shown the orders of a key with no name", async () => {
+    const { evolink, client } = await withDoubt();
+    for (const other of [
+      evolink.withOptions({ accountId: "guest", apiKey: "sk-ann-2" }),
+      client({ apiKey: undefined }),
+    ])
+      expect(await other.orders.get("earlier")).toBeNull();
+  });
+
   test("another account's key resends nothing, and says why", async () => {
     const { client, sandbox } = await withDoubt();
     expect(await failure(buy(client({ apiKey: "sk-bob-1" })))).toMatchObject({

@@ -2,7 +2,7 @@
 import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
 import { never } from "../support/journals.js";
-import { order } from "../support/order-contract.js";
+import { gate, order } from "../support/order-contract.js";
 import { failure, HOUR, STILL, steady, virtualSetup, withTasks } from "../support/setup.js";
 
 const [SECOND, MINUTE] = [1000, 60_000];
@@ -315,4 +315,25 @@ test("an answer that is read after a day's sleep does not make a client misdate 
   await lose("a");
   await resend("a");
   expect(await twinsOf("a")).toEqual([]);
+});
+
+test("a slow sync does not undo the twin that a rival has recorded meanwhile", async () => {
+  const { sandbox, client, clock, lose, stray, resend, twinsOf } = setup();
+  await lose("a");
+  const near = await stray();
+  sandbox.advance(30 * SECOND);
+  await stray();
+  await resend("a");
+  const [reading, allowed] = [gate(), gate()];
+  const withoutNear = withTasks(sandbox, ["list"], (row) => (row.id === near ? undefined : row));
+  const fetch = async (request, init) => {
+    if (request.url.includes("page=")) await (reading.resolve() ?? allowed.promise);
+    return withoutNear(request, init);
+  };
+  const slow = client({ fetch, clock: { now: clock.now, sleep: never } }).orders.sync();
+  await reading.promise;
+  expect(await twinsOf("a")).toEqual([near]);
+  allowed.resolve();
+  await slow;
+  expect(await twinsOf("a")).toEqual([near]);
 });

@@ -24,7 +24,7 @@ test("a store that takes a minute is not run twice, and a rival says that it is 
 });
 
 describe("a link that is refused", () => {
-  async function refusedAt(hours, statuses, { rowAs = (row) => row, fault, outcome } = {}) {
+  async function refusedAt(hours, statuses, { rowAs = (row) => row, fault, outcome, anew } = {}) {
     const { store, keys } = bucket();
     const { evolink, client, sandbox, alerts } = setup({ outcome, quirks: { resultHours: 1000 } });
     const { id, results } = await evolink.tasks.run(order("a"));
@@ -32,7 +32,9 @@ describe("a link that is refused", () => {
     let reads = 0;
     const tasks = withTasks(sandbox, ["task"], (row) => (++reads > 1 ? rowAs(row) : row));
     const fetch = (request, init) => {
-      const status = statuses[results.findIndex(({ url }) => url === request.url)];
+      const status = request.url.endsWith("anew")
+        ? anew
+        : statuses[results.findIndex(({ url }) => url === request.url)];
       return status ? new Response("", { status }) : tasks(request, init);
     };
     sandbox.inject("task", undefined, fault);
@@ -80,6 +82,13 @@ describe("a link that is refused", () => {
       [404, 500],
       { outcome: () => "songs" },
       { atFirst: 0, later: 2 },
+    ],
+    [
+      "is not dead if the link that is signed anew gets a 500",
+      25,
+      [403],
+      { rowAs: resigned, anew: 500 },
+      ALIVE,
     ],
     [
       "gives way to a link that is signed anew",

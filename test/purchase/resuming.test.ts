@@ -69,3 +69,14 @@ test("a named item in a report is held to its input", async () => {
     "idempotency_conflict",
   );
 });
+
+test("a newer report does not make a client forget its own, older attempt", async () => {
+  const { evolink, client, sandbox } = virtualSetup(STILL, { maxRetries: 0 });
+  sandbox.inject("submit", "drop_after", "drop_before");
+  await evolink.tasks.submitBatch(batchOf(1));
+  sandbox.advance(20 * HOUR);
+  const resume = await client().tasks.submitBatch(batchOf(1));
+  sandbox.advance(10 * HOUR);
+  await evolink.tasks.submitBatch(batchOf(1), { resume });
+  expect(sandbox.ledger).toHaveLength(1);
+});
