@@ -99,8 +99,8 @@ export async function recordTwins(
   const { job_id, client_request_id } = order;
   const message = `A resend of order ${client_request_id} may have made task ${twin?.task_id} as well. It counts on the order's budgets.`;
   const isTold =
-    !twin ||
-    (await raiseAlert(call, { code: "possible_twin", message, job_id, client_request_id }));
+    twin && (await raiseAlert(call, { code: "possible_twin", message, job_id, client_request_id }));
+  const contested_by = inDoubt[0]?.key;
   const { record } = await orderTable(call).update(order, (old) => {
     const attempts = old.attempts.map((one) => {
       const twin = twins.get(one.number) ?? one.twin;
@@ -109,9 +109,14 @@ export async function recordTwins(
         : { ...one, twin };
     });
     const isRunning = attempts.some(({ twin }) => twin?.has_ended === false);
-    const contested_by = inDoubt[0]?.key;
+    // A rival may have recorded a twin that it could not tell of.
+    const isUntold = !isTold && attempts.some(({ twin }) => twin);
     const isOver =
-      isLastLook && old.twins_until === order.twins_until && !contested_by && !isRunning && isTold;
+      isLastLook &&
+      old.twins_until === order.twins_until &&
+      !contested_by &&
+      !isRunning &&
+      !isUntold;
     const changed = {
       ...old,
       attempts,

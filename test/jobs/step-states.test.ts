@@ -2,7 +2,7 @@
 import { JobRefusal } from "evolink-sdk/jobs";
 import { describe, expect, test, vi } from "vitest";
 import { A, B, JOB } from "../support/jobs.js";
-import { bucket, down, privateStore, watchedJournal } from "../support/journals.js";
+import { bucket, down, privateStore, watchedJournal, wrapJournal } from "../support/journals.js";
 import { fits, gate } from "../support/order-contract.js";
 import { failure, HOUR, STILL, withTasks } from "../support/setup.js";
 import { edit, FILM, failing, picture, promptsIn, setup, statesOf } from "../support/steps.js";
@@ -385,4 +385,22 @@ test("sync stores a result from the link that it has just read, where the record
     /\.png$/.test(request.url) ? new Response("", { status: 403 }) : resigned(request, init);
   await worker({ fetch }).sync();
   expect((await jobs.list()).jobs[0].results[0].stored_url).toBeDefined();
+});
+
+test("a bill below its job's hold frees the rest as soon as its order is settled", async () => {
+  const { jobs, evolink, standing } = setup({ ...STILL, billFactor: 0.5 });
+  await evolink.tasks.get((await jobs.start(JOB)).task_id);
+  expect(await standing()).toEqual({ held: "1300", spent: "0" });
+});
+
+test("a step that one worker gives up is ended by another with the same error", async () => {
+  let isDown = true;
+  const journal = wrapJournal((name, run, row) =>
+    isDown && name === "put" && /"identity".*"state":"failed"/.test(row.data) ? down() : run(),
+  );
+  const { jobs, sandbox, syncEvery } = setup(STILL, { journal });
+  sandbox.inject("submit", { status: 400, code: "invalid_parameter" });
+  expect((await jobs.start(JOB)).error).toBeNull();
+  isDown = false;
+  expect((await syncEvery(MINUTE)).error.code).toBe("invalid_parameter");
 });

@@ -50,7 +50,7 @@ describe("a claim that takes effect", () => {
 });
 
 describe("on a node that ignores keys", () => {
-  const IGNORING = { quirks: { ignoresKeys: true }, submitMs: 5000 };
+  const IGNORING = { quirks: { ignoresKeys: true }, submitMs: 20_000 };
 
   test("workers that begin together send one POST", async () => {
     const { client, sent } = setup(IGNORING);
@@ -126,6 +126,30 @@ test("a resend leaves an order on the budgets that its first attempt had", async
   await failure(evolink.tasks.submit(order("a")));
   await client({ budgets: [fits(5, { id: "other" })] }).tasks.submit(order("a"));
   expect(await standing(evolink)).toEqual({ held: 2600, spent: 0 });
+});
+
+test("a resolution that fails half-way can be repeated", async () => {
+  let isDown = false;
+  const journal = wrapJournal((name, run) => (isDown && name === "put" ? down() : run()));
+  const { evolink, sandbox } = budgetSetup(STILL, { journal });
+  sandbox.inject("submit", "drop_after");
+  await failure(evolink.tasks.submit(order("a")));
+  const { task_id } = sandbox.ledger[0];
+  isDown = true;
+  await failure(evolink.tasks.resolve("a", { task_id }));
+  isDown = false;
+  await evolink.tasks.resolve("a", { task_id });
+  expect((await evolink.orders.get("a")).task_id).toBe(task_id);
+});
+
+test.each([
+  ["gemini-3-pro-image-preview", { prompt: "a" }],
+  ["seedance-2.0-reference-to-video", { prompt: "a", video_urls: ["https://example.com/a.mp4"] }],
+])("an order for %s, whose price is not whole, is read back", async (model, input) => {
+  const { tasks } = setup().client({ budgets: [], probe: undefined });
+  const buy = () =>
+    tasks.submit(order("a", { model, input, skip_estimate: /seedance/.test(model) }));
+  expect((await buy()).task_id).toBe((await buy()).task_id);
 });
 
 test("prune leaves sync the results that no store has had, and keeps those that one has", async () => {

@@ -1,7 +1,7 @@
 // Which task from the history is taken for a twin, and how long it is looked for.
 import { memoryJournal } from "evolink-sdk";
 import { describe, expect, test } from "vitest";
-import { never } from "../support/journals.js";
+import { down, never } from "../support/journals.js";
 import { gate, order } from "../support/order-contract.js";
 import { failure, HOUR, STILL, steady, virtualSetup, withTasks } from "../support/setup.js";
 
@@ -336,4 +336,24 @@ test("a slow sync does not undo the twin that a rival has recorded meanwhile", a
   allowed.resolve();
   await slow;
   expect(await twinsOf("a")).toEqual([near]);
+});
+
+test("a slow sync does not end the search while the twin that a rival has recorded is untold", async () => {
+  const { sandbox, client, clock, lose, stray, resend, twinsOf, alerts } = setup();
+  await lose("a");
+  await stray();
+  await resend("a");
+  await client({ fetch: withTasks(sandbox, ["list"], () => undefined) }).orders.sync();
+  sandbox.advance(2 * HOUR);
+  const [reading, allowed] = [gate(), gate()];
+  const fetch = (...args) =>
+    (reading.resolve() ?? allowed.promise).then(() => sandbox.fetch(...args));
+  const slow = client({ fetch, clock: { now: clock.now, sleep: never } }).orders.sync();
+  await reading.promise;
+  await twinsOf("a", client({ onAlert: down }));
+  allowed.resolve();
+  await slow;
+  sandbox.advance(MINUTE);
+  await twinsOf("a");
+  expect(alerts).toMatchObject([{ code: "possible_twin" }]);
 });

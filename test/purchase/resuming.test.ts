@@ -80,3 +80,8 @@ test("a newer report does not make a client forget its own, older attempt", asyn
   await evolink.tasks.submitBatch(batchOf(1), { resume });
   expect(sandbox.ledger).toHaveLength(1);
 });
+
+test("the report of a batch with item_ids has the mark that stored reports have", async () => {
+  const { report } = await inDoubt({}, batchOf(2, { item_ids: ["cup", "mug"] }));
+  expect(report.inputs_hash).toBe("item_ids");
+});
