@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from "p-limit";
 import type { AccountCall } from "../client/context.js";
+import { sleep } from "../core/deadline.js";
 import { currentKey } from "../http/connection.js";
 import { readRules } from "../pricing/read-rules.js";
 import { backoffOf, isRateLimit } from "../purchase/backoff.js";
@@ -40,7 +41,7 @@ export class Queue {
 
   /** Jobs must be added oldest first. */
   add(job: KeptJob): Promise<void> {
-    const model = job.steps.find((step) => "queued_at" in step)?.model ?? "";
+    const model = queuedModel(job);
     const lane = this.#lanes.get(model) ?? {
       limit: pLimit(AT_ONCE),
       priced: readRules({ ...this.call, maxRetries: 0 }, { model }).catch(() => undefined),
@@ -48,13 +49,13 @@ export class Queue {
       hasMoved: false,
     };
     this.#lanes.set(model, lane);
-    return lane.limit(() => this.#send(job, model, lane));
+    return lane.limit(() => this.#send(job, lane));
   }
 
-  async #send(given: KeptJob, model: string, lane: Lane): Promise<void> {
+  async #send(given: KeptJob, lane: Lane): Promise<void> {
     let [job, wasRefused] = [given, false];
     await lane.priced;
-    while (await this.#waitForTurn(job, model, lane)) {
+    while (await this.#waitForTurn(job, lane, wasRefused)) {
       const worker = await this.visit(job, (one) => {
         one.inQueue = "waiting";
         // The backoff has paced it, so the job's own pause need not.
@@ -75,21 +76,30 @@ export class Queue {
   }
 
   /** False if its turn does not come in time. */
-  async #waitForTurn({ position }: KeptJob, model: string, { waiting }: Lane): Promise<boolean> {
+  async #waitForTurn(job: KeptJob, { waiting }: Lane, wasRefused: boolean): Promise<boolean> {
     const { call } = this;
-    if (call.signal.aborted || call.clock.now() > this.#lastPostAt) return false;
-    const giveUpAt = Number.isFinite(this.#lastPostAt)
-      ? this.#lastPostAt
-      : call.clock.now() + PATIENCE_MS;
-    const backoff = backoffOf(call, (await currentKey(call).catch(() => "")) ?? "", model);
-    waiting.add(position);
+    const { position } = job;
     const isNext = (): boolean => [...waiting].every((other) => other >= position);
-    return backoff
-      .turn(call, giveUpAt, isNext)
-      .then(
-        () => true,
-        () => false,
-      )
-      .finally(() => waiting.delete(position));
+    waiting.add(position);
+    try {
+      // The limit may be one that the backoff knows nothing of, such as a limit on reads.
+      if (wasRefused) await sleep(PATIENCE_MS, call);
+      if (call.signal.aborted || call.clock.now() > this.#lastPostAt) return false;
+      const giveUpAt = Number.isFinite(this.#lastPostAt)
+        ? this.#lastPostAt
+        : call.clock.now() + PATIENCE_MS;
+      const key = (await currentKey(call).catch(() => "")) ?? "";
+      await backoffOf(call, key, queuedModel(job)).turn(call, giveUpAt, isNext);
+      return true;
+    } catch {
+      return false;
+    } finally {
+      waiting.delete(position);
+    }
   }
+}
+
+/** It changes when a step falls back to its next model. */
+function queuedModel({ steps }: KeptJob): string {
+  return steps.find((step) => "queued_at" in step)?.model ?? "";
 }

@@ -16,6 +16,8 @@ import { inDoubtTag, ordersOfAnyone, ordersWithTasks, orderTable, tasksOf } from
 
 /** How far a task's time may lie from that of the attempt that made it. */
 export const SLACK_MS = 60_000;
+/** How wrong a clock may be, for an attempt whose worker had not yet learned the service's time. */
+const UNKNOWN_SKEW_MS = 7_200_000;
 const EXPLAINED_MS = 3_600_000;
 
 /** Version 1 of the entry that gives a task from the history to one order. */
@@ -57,7 +59,7 @@ export async function findCandidates(
   const inDoubt = doubted.filter(
     (other) =>
       sharesHistory(call, order, other) &&
-      candidates.some((task) => couldHaveMade(call, other, task)),
+      candidates.some((task) => couldHaveMade(call, other, task, UNKNOWN_SKEW_MS)),
   );
   return { candidates, inDoubt };
 }
@@ -206,9 +208,16 @@ function sharesHistory(call: AccountCall, order: OrderRecord, other: OrderRecord
 }
 
 /** What the history does not say of a task is taken to fit. */
-function couldHaveMade(call: AccountCall, { model, attempts }: OrderRecord, task: Task): boolean {
+function couldHaveMade(
+  call: AccountCall,
+  { model, attempts }: OrderRecord,
+  task: Task,
+  unknownSkewMs = SLACK_MS,
+): boolean {
   const isSameModel = !model || !task.model || plainModel(model) === plainModel(task.model);
-  return isSameModel && attempts.some((attempt) => distanceMs(call, attempt, task) <= SLACK_MS);
+  const isNear = (attempt: Attempt): boolean =>
+    distanceMs(call, attempt, task) <= (attempt.skew_ms === undefined ? unknownSkewMs : SLACK_MS);
+  return isSameModel && attempts.some(isNear);
 }
 
 function distanceMs(call: AccountCall, attempt: Attempt, { created_at }: Task): number {

@@ -1,6 +1,6 @@
 // How long jobs wait: in the queue, for a callback, and in jobs.wait.
 import { describe, expect, test, vi } from "vitest";
-import { A, B, JOB, jobsSetup } from "../support/jobs.js";
+import { A, B, JOB, jobsSetup, ROUTED } from "../support/jobs.js";
 import { bucket, down, wrapJournal } from "../support/journals.js";
 import { HOUR, STILL } from "../support/setup.js";
 
@@ -246,4 +246,20 @@ test("no POST begins so near the end of a sync that it would be cut off", async 
   const { jobs, states } = await queueOf(Array(17).fill(A), () => false, { submitMs: 950 });
   await jobs.sync({ timeoutMs: 1000 });
   expect((await states()).slice(15)).toEqual(["running", "queued"]);
+});
+
+test.each([
+  ["on the model that a job falls back to", "submit"],
+  ["on reading prices", "account_rules"],
+])("a sync does not spin under a limit %s", async (_where, limited) => {
+  let calls = 0;
+  const journal = wrapJournal((_name, run) => (++calls > 5000 ? down() : run()));
+  const { jobs, sandbox } = jobsSetup(STILL, { journal });
+  sandbox.inject("submit", "rate_limit", { status: 403, code: "model_access_denied" });
+  await jobs.start(ROUTED);
+  sandbox.advance(HOUR / 2);
+  sandbox.settings.faults = ({ route }) =>
+    route === limited || (route === "rules" && limited !== "submit") ? "rate_limit" : undefined;
+  await jobs.sync({ timeoutMs: 10_000 });
+  expect(calls).toBeLessThan(500);
 });

@@ -357,3 +357,13 @@ test("a slow sync does not end the search while the twin that a rival has record
   await twinsOf("a");
   expect(alerts).toMatchObject([{ code: "possible_twin" }]);
 });
+
+test("an order in doubt may own a task, though a wrong clock that had not been checked dates it an hour away", async () => {
+  const { sandbox, client, clock, lose, resend, twinsOf } = setup();
+  await lose("a");
+  const cold = client({ budgets: undefined, clock: { ...clock, now: () => clock.now() + HOUR } });
+  sandbox.inject("submit", "drop_after");
+  await failure(cold.tasks.submit(order("rival", { skip_estimate: true })));
+  await resend("a");
+  expect(await twinsOf("a")).toEqual([]);
+});
