@@ -110,6 +110,14 @@ export async function recordTwins(
         ? one
         : { ...one, twin };
     });
+    // A rival has given its attempt another twin, and no other order can take this one now.
+    for (const twin of twins.values())
+      if (!attempts.some((one) => one.twin?.task_id === twin?.task_id))
+        attempts.push({
+          number: old.attempt_count + attempts.length,
+          started_at: old.held_at,
+          twin,
+        });
     const isRunning = attempts.some(({ twin }) => twin?.has_ended === false);
     // A rival may have recorded a twin that it could not tell of.
     const isUntold = !isTold && attempts.some(({ twin }) => twin);
@@ -170,7 +178,8 @@ async function takeNearest(
   free: Task[],
 ): Promise<Task | undefined> {
   const distanceOf = (task: Task): number => distanceMs(call, attempt, task);
-  for (const task of free.toSorted((a, b) => distanceOf(a) - distanceOf(b))) {
+  // The history has the newest first. Of two that are as near, a later attempt may only fit the newer.
+  for (const task of free.toReversed().sort((a, b) => distanceOf(a) - distanceOf(b))) {
     if (distanceOf(task) > SLACK_MS) return undefined;
     free.splice(free.indexOf(task), 1);
     if (await takeTask(call, order, task.id)) return task;

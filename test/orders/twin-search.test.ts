@@ -317,12 +317,12 @@ test("an answer that is read after a day's sleep does not make a client misdate 
   expect(await twinsOf("a")).toEqual([]);
 });
 
-test("a slow sync does not undo the twin that a rival has recorded meanwhile", async () => {
+test("a slow sync that finds another twin than its rival loses neither", async () => {
   const { sandbox, client, clock, lose, stray, resend, twinsOf } = setup();
   await lose("a");
   const near = await stray();
   sandbox.advance(30 * SECOND);
-  await stray();
+  const far = await stray();
   await resend("a");
   const [reading, allowed] = [gate(), gate()];
   const withoutNear = withTasks(sandbox, ["list"], (row) => (row.id === near ? undefined : row));
@@ -335,7 +335,7 @@ test("a slow sync does not undo the twin that a rival has recorded meanwhile", a
   expect(await twinsOf("a")).toEqual([near]);
   allowed.resolve();
   await slow;
-  expect(await twinsOf("a")).toEqual([near]);
+  expect(await twinsOf("a")).toEqual([near, far]);
 });
 
 test("a slow sync does not end the search while the twin that a rival has recorded is untold", async () => {
@@ -366,4 +366,13 @@ test("an order in doubt may own a task, though a wrong clock that had not been c
   await failure(cold.tasks.submit(order("rival", { skip_estimate: true })));
   await resend("a");
   expect(await twinsOf("a")).toEqual([]);
+});
+
+test("an attempt that stalls until the next one begins leaves that one its own twin", async () => {
+  const { sandbox, evolink, client, twinsOf } = setup({ quirks: { ignoresKeys: true } });
+  sandbox.inject("submit", "stall_after", "drop_after");
+  for (const _attempt of [1, 2]) await failure(evolink.tasks.submit(order("a")));
+  const twins = sandbox.ledger.map(({ task_id }) => task_id);
+  await client({ fetch: withTasks(sandbox, ["list"], () => undefined) }).tasks.submit(order("a"));
+  expect(await twinsOf("a")).toEqual(twins);
 });
