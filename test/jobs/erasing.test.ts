@@ -1,5 +1,4 @@
 // What a delete takes with it, and what it must leave.
-import { readFileSync } from "node:fs";
 import { memoryJournal } from "evolink-sdk";
 import { createJobs } from "evolink-sdk/jobs";
 import { describe, expect, test, vi } from "vitest";
@@ -7,14 +6,12 @@ import { SETTINGS, WRITTEN_AT } from "../fixtures/scene.js";
 import { JOB, jobsSetup } from "../support/jobs.js";
 import { bucket, down, never, privateStore, wrapJournal } from "../support/journals.js";
 import { gate, order } from "../support/order-contract.js";
-import { collect, failure, HOUR, png, STILL, virtualSetup } from "../support/setup.js";
+import { collect, failure, fixture, HOUR, png, STILL, virtualSetup } from "../support/setup.js";
 import { shopSetup } from "../support/shop.js";
 import { migrated, withRows } from "../support/sqlite.js";
 import { clip, edit, FILM, failing, setup } from "../support/steps.js";
 
 const metadata = { user: "7" };
-const fixture = (name) =>
-  JSON.parse(readFileSync(new URL(`../fixtures/stored/${name}.json`, import.meta.url), "utf8"));
 const uploadsOf = async ({ files }) => (await files.list()).files.length;
 const textOf = async ({ orderStore }) => JSON.stringify(await collect(orderStore.dump()));
 

@@ -2,10 +2,9 @@
 import { describe, expect, test, vi } from "vitest";
 import { A, B, JOB, jobsSetup, ROUTED } from "../support/jobs.js";
 import { bucket, down, wrapJournal } from "../support/journals.js";
-import { HOUR, STILL } from "../support/setup.js";
+import { HOUR, isSubmit, STILL } from "../support/setup.js";
 
 const MINUTE = 60_000;
-const posts = (request) => request.url.endsWith("generations");
 
 /** Jobs that are queued on a model each. `tried` has the time and prompt of each POST from then on. */
 async function queueOf(models, isRefused, settings) {
@@ -17,7 +16,7 @@ async function queueOf(models, isRefused, settings) {
   sandbox.advance(MINUTE);
   const [from, tried] = [clock.now(), []];
   const fetch = (request, init) => {
-    if (!posts(request)) return sandbox.fetch(request, init);
+    if (!isSubmit(request)) return sandbox.fetch(request, init);
     const { model, prompt } = JSON.parse(init.body);
     tried.push({ at: clock.now() - from, model, prompt });
     sandbox.inject("submit", isRefused(tried.at(-1)) ? "rate_limit" : undefined);

@@ -4,13 +4,12 @@ import { describe, expect, test, vi } from "vitest";
 import { A, B, JOB } from "../support/jobs.js";
 import { bucket, down, privateStore, watchedJournal, wrapJournal } from "../support/journals.js";
 import { fits, gate } from "../support/order-contract.js";
-import { failure, HOUR, STILL, withTasks } from "../support/setup.js";
+import { failure, HOUR, isSubmit, STILL, withTasks } from "../support/setup.js";
 import { edit, FILM, failing, picture, promptsIn, setup, statesOf } from "../support/steps.js";
 
 const MINUTE = 60_000;
 const PAIR = { hero: FILM.hero, poster: { model: B, input: { prompt: "poster" } } };
 const slowPoster = { taskSeconds: ({ input }) => (input.prompt === "poster" ? 600 : 1) };
-const posts = (request) => request.url.endsWith("generations");
 
 test("its progress is the mean of its steps', and it has no cost until it has ended", async () => {
   const { jobs, syncEvery } = setup({ ...STILL, taskSeconds: 100 });
@@ -23,7 +22,7 @@ test("a step that is being sent shows as running, and its job cannot be deleted"
   const { jobs, worker, sandbox } = setup();
   const [sending, allowed] = [gate(), gate()];
   const fetch = async (request, init) => {
-    if (posts(request)) await (sending.resolve() ?? allowed.promise);
+    if (isSubmit(request)) await (sending.resolve() ?? allowed.promise);
     return sandbox.fetch(request, init);
   };
   const clock = { now: Date.now, sleep: () => new Promise(() => {}) };
@@ -43,7 +42,7 @@ describe("with one step in the queue", () => {
     const { jobs, sandbox, syncEvery, worker, clock } = setup({ ...STILL, taskSeconds: 1e4 });
     const faultOf = { [A]: first, [B]: second };
     const fetch = (request, init) => {
-      if (posts(request)) sandbox.inject("submit", faultOf[JSON.parse(init.body).model]);
+      if (isSubmit(request)) sandbox.inject("submit", faultOf[JSON.parse(init.body).model]);
       return sandbox.fetch(request, init);
     };
     const limited = worker({ fetch });
@@ -60,7 +59,7 @@ describe("with one step in the queue", () => {
       const { jobs, worker, sandbox, evolink } = setup({ ...STILL, taskSeconds: 100 });
       const limit = { status: 429, code: "rate_limit_exceeded", headers: { "retry-after": "200" } };
       const fetch = (request, init) => {
-        if (posts(request))
+        if (isSubmit(request))
           sandbox.inject("submit", JSON.parse(init.body).model === A ? limit : fault);
         return sandbox.fetch(request, init);
       };

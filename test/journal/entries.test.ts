@@ -1,15 +1,12 @@
 // Orders that an earlier release left only in entries, with no row.
-import { readFileSync } from "node:fs";
 import { fileJournal } from "evolink-sdk/node";
 import { sqlJournal } from "evolink-sdk/sql";
 import { describe, expect, test } from "vitest";
 import { SETTINGS, WRITTEN_AT } from "../fixtures/scene.js";
 import { bucket } from "../support/journals.js";
-import { failure, HOUR, temporaryFolder, virtualSetup } from "../support/setup.js";
+import { failure, fixture, HOUR, temporaryFolder, virtualSetup } from "../support/setup.js";
 import { migrated, withRows } from "../support/sqlite.js";
 
-const fixture = (name) =>
-  JSON.parse(readFileSync(new URL(`../fixtures/stored/${name}.json`, import.meta.url), "utf8"));
 const request = (id, more) => ({
   model: "z-image-turbo",
   input: { prompt: id },

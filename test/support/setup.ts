@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { EvoLink } from "evolink-sdk";
@@ -116,3 +116,9 @@ export const withTasks = (sandbox, routes, change) => async (request, init) => {
 /** Words for a snapshot, without what differs from run to run. */
 export const steady = (text) =>
   text.replace(/task-unified-\d+-0*(\w)/g, "task-$1").replace(/job_[\da-f]{40}/g, "job_…");
+
+export const isSubmit = (request) => request.url.endsWith("generations");
+
+/** What a release has stored. */
+export const fixture = (name) =>
+  JSON.parse(readFileSync(new URL(`../fixtures/stored/${name}.json`, import.meta.url), "utf8"));
