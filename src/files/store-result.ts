@@ -40,6 +40,12 @@ export interface StoredAt {
   stored_key?: string;
 }
 
+export interface StoreOptions {
+  metadata: StoreRequest["metadata"];
+  /** Runs when a `put` that was given up returns after all. */
+  onLate?: (key: string) => Promise<void>;
+}
+
 type StoreCall = Call & { store: Store | ResultStore | undefined };
 
 /** A `store` gets this long, and a second more for every 100 kB. */
@@ -51,7 +57,7 @@ export function storeResult(
   call: Call,
   store: Store | ResultStore,
   url: string,
-  { name, metadata }: { name: string; metadata: StoreRequest["metadata"] },
+  { name, metadata, onLate }: StoreOptions & { name: string },
 ): Promise<StoredAt> {
   const once = { ...call, maxRetries: 0 };
   return withRetries(call, async () => {
@@ -70,6 +76,7 @@ export function storeResult(
       response = await download(once, url, call.signal);
     }
     const { body, mime_type, extension } = await identifyResult(response, url);
+    let isGivenUp = false;
     try {
       const request = {
         key: `${name}.${extension}`,
@@ -82,7 +89,10 @@ export function storeResult(
         call,
         STORE_MS + size / SLOWEST_BYTES_PER_MS,
         "store",
-        () => (typeof store === "function" ? store(request) : store.put(request)),
+        async () => {
+          const link = await (typeof store === "function" ? store(request) : store.put(request));
+          return isGivenUp ? onLate?.(request.key) : link;
+        },
       );
       const stored_url = typeof stored === "string" && stored !== "" ? stored : undefined;
       if (!stored_url && !("get" in store))
@@ -92,6 +102,7 @@ export function storeResult(
         stored_key: typeof store === "function" ? undefined : request.key,
       });
     } finally {
+      isGivenUp = true;
       discard(body);
     }
   });

@@ -10,9 +10,10 @@ import type { Stored } from "../journal/table.js";
 import { queryOf } from "../orders/order.js";
 import { eraseEarlierRevisions } from "../orders/prune.js";
 import type { KeptOrder } from "../orders/record.js";
-import { isJobOrder, isOpen, orderTable } from "../orders/record.js";
-import { deleteFiles, stopStoring } from "../orders/store-results.js";
+import { isJobOrder, isOpen, ordersWithTasks, orderTable } from "../orders/record.js";
+import { stopStoring } from "../orders/store-results.js";
 import { isStored } from "../tasks/service/task.js";
+import { deleteFiles } from "./delete-files.js";
 import type { KeptJob } from "./record.js";
 import { isEnded, jobsWithTag, jobTable, orderIdOf, resultsOf, taskOf } from "./record.js";
 import { jobOpen } from "./reuse.js";
@@ -58,7 +59,7 @@ export async function deleteAll(
     if (isJobOrder(order.client_request_id)) continue;
     const closed = isOpen(order) ? undefined : await stopStoring(call, order);
     if (closed)
-      await deleteFiles(call, closed.task_id, closed.task?.results).then(() =>
+      await deleteFiles(call, closed, closed.task_id, closed.task?.results).then(() =>
         eraseOrder(call, closed),
       );
     else report.open++;
@@ -100,8 +101,11 @@ async function eraseJob(call: AccountCall, found: KeptJob): Promise<boolean> {
   );
 
   await pLimit(4).map(made, async ([task_id, results]) => {
-    if (task_id && !(await isInUse(call, "job task", task_id)))
-      await deleteFiles(call, task_id, results);
+    if (!task_id || (await isInUse(call, "job task", task_id))) return;
+    const hasTask = (order: KeptOrder): boolean => order.task_id === task_id;
+    // A reused step's order is that of the job which made it.
+    const order = orders.find(hasTask) ?? (await ordersWithTasks(call, [task_id])).find(hasTask);
+    await deleteFiles(call, order, task_id, results);
   });
   for (const { link, file_id } of job.content?.uploads ?? [])
     if (!(await isInUse(call, "job file", link))) await deleteAtHost(call, file_id);

@@ -7,6 +7,7 @@ import { pagesOf } from "../journal/table.js";
 import type { JobVisitor } from "../orders/sync.js";
 import { Sync } from "../orders/sync.js";
 import { advance } from "./advance.js";
+import { sweepFiles } from "./delete-files.js";
 import type { JobsOptions } from "./hooks.js";
 import { Queue, type Visit } from "./queue.js";
 import type { KeptJob } from "./record.js";
@@ -63,7 +64,11 @@ export async function syncJobs(call: AccountCall, hooks: JobsOptions): Promise<J
       await Promise.all(sending);
     }
   };
-  const runs = [sendQueued(), sync.run([["due"], ["job work", "follow"], ["job work", "finish"]])];
+  const runs = [
+    sendQueued(),
+    sync.run([["due"], ["job work", "follow"], ["job work", "finish"]]),
+    sweepFiles(call, sync.warnings),
+  ];
   for (const run of await Promise.allSettled(runs))
     if (run.status === "rejected")
       sync.warnings.push(`The sync did not finish. ${messageOf(run.reason)}`);

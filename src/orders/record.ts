@@ -96,6 +96,12 @@ const recordSchema = z.object({
   contested_by: z.optional(z.string()),
   /** When a worker began to store its results. */
   storing_at: z.optional(z.number()),
+  /** A try at storing them failed or was taken over, so its `put` may land at any time. */
+  has_stray_put: z.optional(z.boolean()),
+  /** The files of such an order, once they are deleted. It has no keys when the last sweep is done. */
+  deleted_files: z.optional(
+    z.object({ keys: z.array(z.string()), deleted_at: z.number(), swept_at: z.number() }),
+  ),
   has_dead_link: z.optional(z.boolean()),
   /** Storing its results has been given up. */
   is_unstorable: z.optional(z.boolean()),
@@ -132,6 +138,7 @@ const LAYOUT: Layout<OrderRecord> = {
     if (isDue(order)) names.push(["due"], ...budgets.map((key) => ["due", key]));
     else if (isUnstored(order)) names.push(["unstored"]);
     if (!isOpen(order) && !order.is_pruned) names.push(["prunable"]);
+    if (order.deleted_files?.keys.length) names.push(["sweep"]);
     const tags = names.map((name) => table.tag(...name));
     // These two are the same under every name, since tenants may share a key.
     tags.push(...tasksOf(order).map((id) => taskTag(table.call, id)));

@@ -1,14 +1,13 @@
 import type { AccountCall, ClientCall } from "../client/context.js";
 import { setTimer } from "../core/clock.js";
-import { sleep } from "../core/deadline.js";
+import { noDeadline, sleep } from "../core/deadline.js";
 import { ApiError, messageOf, toEvoLinkError } from "../core/errors.js";
 import { defined } from "../core/json.js";
 import { safeName } from "../files/result-file.js";
-import { deleteStored, storeResult } from "../files/store-result.js";
-import { parseUrl } from "../http/urls.js";
+import { deleteStored, type StoreOptions, storeResult } from "../files/store-result.js";
 import { persist } from "../journal/journal.js";
 import { fetchTask } from "../tasks/service/fetch-tasks.js";
-import type { Task, TaskResult } from "../tasks/service/task.js";
+import type { Task } from "../tasks/service/task.js";
 import { isStored, withWarning } from "../tasks/service/task.js";
 import { raiseAlert } from "./alerts.js";
 import type { KeptOrder, OrderRecord } from "./record.js";
@@ -49,7 +48,8 @@ export async function storeOrderResults(
     const { record, result } = await orders.update(done.order, (old) => {
       const now = call.clock.now();
       const isTaken = Math.abs(now - (old.storing_at ?? 0)) < STORING.leaseMs;
-      return isToDo(old) && !isTaken ? { ...old, storing_at: now } : undefined;
+      const has_stray_put = old.storing_at ? true : old.has_stray_put;
+      return isToDo(old) && !isTaken ? { ...old, storing_at: now, has_stray_put } : undefined;
     });
     if (result === "stored")
       return alertIfUnstored(
@@ -72,17 +72,15 @@ export async function storeOrderResults(
 export async function storeWithoutOrder(call: ClientCall, seen: Task): Promise<Task> {
   if (!call.store) return seen;
   const name = `stored ${seen.id}`;
-  const { task } = await storeResults(
-    call,
-    withStored(seen, call.cache.get(name, STORABLE_MS)),
-    {},
-  );
+  const { task } = await storeResults(call, withStored(seen, call.cache.get(name, STORABLE_MS)), {
+    metadata: {},
+  });
   call.cache.set(name, structuredClone(task));
   return task;
 }
 
 /** The name of a result's file, without its extension. */
-function resultName(taskId: string, index: number): string {
+export function resultName(taskId: string, index: number): string {
   return `${safeName(taskId)}-${index + 1}`;
 }
 
@@ -97,24 +95,6 @@ export async function stopStoring(
     isUnstored(old) && !isBusy(old) ? { ...old, is_unstorable: true } : undefined,
   );
   return isBusy(record) ? undefined : record;
-}
-
-/** A result that is not recorded as stored may still have been, by a worker that died. */
-export async function deleteFiles(
-  call: AccountCall,
-  taskId = "",
-  results: TaskResult[] = [],
-): Promise<void> {
-  for (const [index, result] of results.entries()) {
-    const name = resultName(taskId, index);
-    const extensionIn = (link = ""): string | undefined =>
-      /\.(\w+)$/.exec(parseUrl(link)?.pathname ?? link)?.[1];
-    const key =
-      result.stored_key ??
-      `${name}.${extensionIn(result.stored_url) ?? extensionIn(result.url) ?? "bin"}`;
-    if (isStored(result) || (typeof call.store === "object" && call.store.delete))
-      await deleteStored(call, key);
-  }
 }
 
 export function isDeadLink(error: unknown): boolean {
@@ -145,13 +125,15 @@ async function storeAndRecord(call: AccountCall, leased: KeptOrder, seen: Task):
           ...old,
           task: withStored(old.task ?? seen, task),
           has_dead_link,
+          has_stray_put: lacksStoredResults(task) || old.has_stray_put,
           storing_at: undefined,
           is_pruned: undefined,
           is_unstored: undefined,
         };
   try {
     const { record: order } = await persist(call, () => orders.update(leased, keep));
-    if (order.is_deleted) await deleteFiles(call, task.id, task.results);
+    for (const { stored_key } of task.results)
+      if (stored_key && order.deleted_files) await deleteStored(call, stored_key);
     return { order, task };
   } catch (error) {
     return {
@@ -164,10 +146,15 @@ async function storeAndRecord(call: AccountCall, leased: KeptOrder, seen: Task):
 /** A link is dead if its task is a day old and, read afresh, it is still refused. */
 async function storeFreshly(
   call: AccountCall,
-  order: OrderRecord,
+  order: KeptOrder,
   seen: Task,
 ): Promise<{ task: Task; has_dead_link?: true }> {
-  const first = await storeResults(call, seen, order.metadata);
+  const onLate = async (key: string): Promise<void> => {
+    const later = { ...call, ...noDeadline(call) };
+    if ((await orderTable(later).reload(order)).deleted_files) await deleteStored(later, key);
+  };
+  const options = { metadata: order.metadata, onLate };
+  const first = await storeResults(call, seen, options);
   if (!first.isRefused || call.clock.now() - order.held_at < LINK_MS) return first;
   const fresh = await fetchTask(call, seen.id).catch((error) =>
     toEvoLinkError(error).code === "task_not_found" ? seen : undefined,
@@ -177,7 +164,7 @@ async function storeFreshly(
   const { task, isRefused } = await storeResults(
     call,
     withStored(hasLinks ? fresh : seen, first.task),
-    order.metadata,
+    options,
   );
   return { task, has_dead_link: isRefused || undefined };
 }
@@ -186,7 +173,7 @@ async function storeFreshly(
 async function storeResults(
   call: ClientCall,
   seen: Task,
-  metadata: OrderRecord["metadata"],
+  options: StoreOptions,
 ): Promise<{ task: Task; isRefused: boolean }> {
   let task = { ...seen, results: [...seen.results] };
   const errors: unknown[] = [];
@@ -195,7 +182,7 @@ async function storeResults(
     try {
       const stored = await storeResult(call, call.store, result.url, {
         name: resultName(seen.id, index),
-        metadata,
+        ...options,
       });
       task.results[index] = { ...result, ...stored };
     } catch (error) {

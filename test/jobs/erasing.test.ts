@@ -215,6 +215,25 @@ describe("stored files", () => {
     expect(files.size).toBe(0);
   });
 
+  test("that a stalled worker puts after its rival's were deleted are removed", async () => {
+    const { store, files } = privateStore();
+    const { jobs, client, sandbox, clock } = jobsSetup(STILL, { store });
+    const [storing, allowed] = [gate(), gate()];
+    const put = (file) => (storing.resolve() ?? allowed.promise).then(() => store.put(file));
+    const { task_id } = await client().tasks.submit(order("a", { metadata }));
+    const reading = client({
+      store: { ...store, put },
+      clock: { now: clock.now, sleep: never },
+    }).tasks.get(task_id);
+    await storing.promise;
+    sandbox.advance(60_000);
+    await jobs.sync();
+    expect([files.size, (await jobs.deleteAll({ metadata })).open]).toEqual([1, 0]);
+    allowed.resolve();
+    await reading;
+    expect(files.size).toBe(0);
+  });
+
   test("of a task that completed after its job was given up go with the job", async () => {
     const { store, files } = privateStore();
     const { jobs, syncEvery } = jobsSetup(
@@ -234,6 +253,93 @@ describe("stored files", () => {
     await jobs.start(JOB).then(() => jobs.wait(JOB.id));
     await failure(worker({ store: { ...store, delete: down } }).delete(JOB.id));
     await client({ store }).orders.sync();
+    expect(files.size).toBe(0);
+  });
+});
+
+describe("a put that was given up", () => {
+  const steps = { hero: FILM.hero };
+
+  /** The job's first put is aborted while it stalls, and another worker stores the result. `land` lets the first go on. */
+  async function overtaken({ returns }) {
+    const { store, files } = privateStore();
+    const context = setup(STILL, { store });
+    const [allowed, stop] = [gate(), new AbortController()];
+    const put = async (file) => {
+      const bytes = await new Response(file.body).arrayBuffer();
+      stop.abort();
+      await allowed.promise;
+      await store.put({ ...file, body: new Response(bytes).body });
+      if (!returns) await never();
+    };
+    const first = context.worker({ store: { ...store, put } });
+    await first.start({ id: "a", steps });
+    await failure(first.wait("a", { signal: stop.signal }));
+    await context.jobs.wait("a");
+    expect(files.size).toBe(1);
+    const land = async () => {
+      allowed.resolve();
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    };
+    return { ...context, store, files, land };
+  }
+
+  test("is removed by its worker if it lands after the delete", async () => {
+    const { jobs, store, files, land } = await overtaken({ returns: true });
+    await jobs.delete("a");
+    const put = vi.spyOn(store, "put");
+    await land();
+    expect([put.mock.calls.length, files.size]).toEqual([1, 0]);
+  });
+
+  test.each([0, 30, 160])(
+    "is removed by sync if it lands %i hours after the delete, and its worker is gone",
+    async (hours) => {
+      const { jobs, files, land, sandbox } = await overtaken({ returns: false });
+      await jobs.delete("a");
+      sandbox.advance(hours * HOUR);
+      await jobs.sync();
+      await land();
+      expect(files.size).toBe(1);
+      sandbox.advance(hours * HOUR + 60_000);
+      await jobs.sync();
+      expect(files.size).toBe(0);
+    },
+  );
+
+  test("is swept less and less often, and for a week", async () => {
+    const { jobs, store, sandbox } = await overtaken({ returns: false });
+    await jobs.delete("a");
+    const deleted = vi.spyOn(store, "delete");
+    for (let hours = 0; hours < 600; hours++) {
+      sandbox.advance(HOUR);
+      await jobs.sync();
+    }
+    expect(deleted).toHaveBeenCalledTimes(9);
+  });
+
+  test("is swept by the next sync if the store fails", async () => {
+    const { jobs, worker, store, files, land } = await overtaken({ returns: false });
+    await jobs.delete("a").then(land);
+    const { warnings } = await worker({ store: { ...store, delete: down } }).sync();
+    expect(warnings).toEqual([expect.stringContaining("may still have a file")]);
+    await jobs.sync();
+    expect(files.size).toBe(0);
+  });
+
+  test("leaves a file that another job uses", async () => {
+    const { jobs, run, files, land } = await overtaken({ returns: true });
+    await run("b", steps, { reuse: "a" });
+    await jobs.delete("a").then(land);
+    await jobs.sync();
+    expect(files.size).toBe(1);
+  });
+
+  test("is removed if it lands after the last job that used the file has gone", async () => {
+    const { jobs, run, files, land } = await overtaken({ returns: true });
+    await run("b", steps, { reuse: "a" });
+    for (const id of "ab") await jobs.delete(id);
+    await land();
     expect(files.size).toBe(0);
   });
 });

@@ -1,0 +1,66 @@
+import type { AccountCall } from "../client/context.js";
+import { unlessAborted } from "../core/deadline.js";
+import { deleteStored } from "../files/store-result.js";
+import { parseUrl } from "../http/urls.js";
+import type { KeptOrder } from "../orders/record.js";
+import { orderTable } from "../orders/record.js";
+import { resultName, STORABLE_MS } from "../orders/store-results.js";
+import type { TaskResult } from "../tasks/service/task.js";
+import { isStored } from "../tasks/service/task.js";
+
+// A `put` cannot be called back, so one that was given up may land after its file is deleted.
+// Its worker then removes the file. In case that worker is gone, `sync` sweeps the same keys.
+
+/** Deletes a task's files. A result that is not recorded as stored may still have been, by a worker that died. */
+export async function deleteFiles(
+  call: AccountCall,
+  order: KeptOrder | undefined,
+  taskId = "",
+  results: TaskResult[] = [],
+): Promise<void> {
+  const keys = results.flatMap((result, index) =>
+    isStored(result) || canDelete(call) ? keyOf(resultName(taskId, index), result) : [],
+  );
+  // The order is marked first, so that a worker whose `put` lands from now on sees the mark.
+  if (order?.has_stray_put || order?.storing_at) {
+    const now = call.clock.now();
+    const deleted_files = { keys, deleted_at: now, swept_at: now };
+    await orderTable(call).update(order, (old) =>
+      old.deleted_files ? undefined : { ...old, deleted_files },
+    );
+  }
+  for (const key of keys) await deleteStored(call, key);
+}
+
+/** Deletes such files again, each time their age has doubled, for as long as their links may last. */
+export async function sweepFiles(call: AccountCall, warnings: string[]): Promise<void> {
+  if (!canDelete(call)) return;
+  const orders = orderTable(call);
+  const sweep = async (order: KeptOrder): Promise<void> => {
+    if (!order.deleted_files) return;
+    const { keys, deleted_at, swept_at } = order.deleted_files;
+    const now = call.clock.now();
+    if (now - swept_at < swept_at - deleted_at) return;
+    for (const key of keys) await deleteStored(call, key);
+    const left = now - deleted_at < STORABLE_MS ? keys : [];
+    await orders.update(order, (old) => ({
+      ...old,
+      deleted_files: { keys: left, deleted_at, swept_at: now },
+    }));
+  };
+  for await (const order of orders.iterate({ anyOf: [orders.tag("sweep")] }))
+    await sweep(order).catch((error) => {
+      const { message } = unlessAborted(call, error);
+      warnings.push(`Task ${order.task_id} may still have a file in the store. ${message}`);
+    });
+}
+
+function canDelete({ store }: AccountCall): boolean {
+  return typeof store === "object" && store.delete !== undefined;
+}
+
+function keyOf(name: string, { stored_key, stored_url, url }: TaskResult): string {
+  const extensionIn = (link = ""): string | undefined =>
+    /\.(\w+)$/.exec(parseUrl(link)?.pathname ?? link)?.[1];
+  return stored_key ?? `${name}.${extensionIn(stored_url) ?? extensionIn(url) ?? "bin"}`;
+}
