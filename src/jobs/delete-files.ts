@@ -1,10 +1,11 @@
 import type { AccountCall } from "../client/context.js";
-import { unlessAborted } from "../core/deadline.js";
+import { messageOf } from "../core/errors.js";
 import { deleteStored } from "../files/store-result.js";
 import { parseUrl } from "../http/urls.js";
 import type { KeptOrder } from "../orders/record.js";
 import { orderTable } from "../orders/record.js";
 import { resultName, STORABLE_MS } from "../orders/store-results.js";
+import type { Sync } from "../orders/sync.js";
 import type { TaskResult } from "../tasks/service/task.js";
 import { isStored } from "../tasks/service/task.js";
 
@@ -33,26 +34,19 @@ export async function deleteFiles(
 }
 
 /** Deletes such files again, each time their age has doubled, for as long as their links may last. */
-export async function sweepFiles(call: AccountCall, warnings: string[]): Promise<void> {
-  if (!canDelete(call)) return;
-  const orders = orderTable(call);
-  const sweep = async (order: KeptOrder): Promise<void> => {
-    if (!order.deleted_files) return;
-    const { keys, deleted_at, swept_at } = order.deleted_files;
-    const now = call.clock.now();
-    if (now - swept_at < swept_at - deleted_at) return;
+export async function sweepFiles({ call, warnings }: Sync, order: KeptOrder): Promise<void> {
+  if (!order.deleted_files || !canDelete(call)) return;
+  const { keys, deleted_at, swept_at } = order.deleted_files;
+  const now = call.clock.now();
+  if (now - swept_at < swept_at - deleted_at) return;
+  const left = now - deleted_at < STORABLE_MS ? keys : [];
+  const deleted_files = { keys: left, deleted_at, swept_at: now };
+  try {
     for (const key of keys) await deleteStored(call, key);
-    const left = now - deleted_at < STORABLE_MS ? keys : [];
-    await orders.update(order, (old) => ({
-      ...old,
-      deleted_files: { keys: left, deleted_at, swept_at: now },
-    }));
-  };
-  for await (const order of orders.iterate({ anyOf: [orders.tag("sweep")] }))
-    await sweep(order).catch((error) => {
-      const { message } = unlessAborted(call, error);
-      warnings.push(`Task ${order.task_id} may still have a file in the store. ${message}`);
-    });
+    await orderTable(call).update(order, (old) => ({ ...old, deleted_files }));
+  } catch (error) {
+    warnings.push(`Task ${order.task_id} may still have a file in the store. ${messageOf(error)}`);
+  }
 }
 
 function canDelete({ store }: AccountCall): boolean {

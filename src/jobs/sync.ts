@@ -64,11 +64,8 @@ export async function syncJobs(call: AccountCall, hooks: JobsOptions): Promise<J
       await Promise.all(sending);
     }
   };
-  const runs = [
-    sendQueued(),
-    sync.run([["due"], ["job work", "follow"], ["job work", "finish"]]),
-    sweepFiles(call, sync.warnings),
-  ];
+  const tags = [["due"], ["sweep"], ["job work", "follow"], ["job work", "finish"]];
+  const runs = [sendQueued(), sync.run(tags)];
   for (const run of await Promise.allSettled(runs))
     if (run.status === "rejected")
       sync.warnings.push(`The sync did not finish. ${messageOf(run.reason)}`);
@@ -76,7 +73,7 @@ export async function syncJobs(call: AccountCall, hooks: JobsOptions): Promise<J
   return { checked: checked.size, ended: ended.size, warnings: [...new Set(sync.warnings)] };
 }
 
-/** Lets `visit` have each job that a scan finds, with the orders and tasks that it has read. */
+/** Lets `visit` have each job that a scan finds, with the orders and tasks that it has read. Deleted files are swept too. */
 export function visitorOf(
   visit: (job: KeptJob, known: Known) => Promise<void>,
 ): (sync: Sync) => JobVisitor {
@@ -89,7 +86,10 @@ export function visitorOf(
         orders: new Map(orders.map((order) => [order.client_request_id, order])),
       };
       const jobs = await readJobs(sync, rows.filter(isJob));
-      return new Map(jobs.map((job) => [job.id, () => visit(job, known)]));
+      const work = new Map(jobs.map((job) => [job.id, () => visit(job, known)]));
+      for (const order of orders)
+        if (order.deleted_files) work.set(order.key, () => sweepFiles(sync, order));
+      return work;
     },
   });
 }
