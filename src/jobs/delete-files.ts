@@ -2,8 +2,8 @@ import type { AccountCall } from "../client/context.js";
 import { messageOf } from "../core/errors.js";
 import { deleteStored } from "../files/store-result.js";
 import { parseUrl } from "../http/urls.js";
-import type { KeptOrder } from "../orders/record.js";
-import { orderTable } from "../orders/record.js";
+import type { KeptOrder, OrderRecord } from "../orders/record.js";
+import { isUnstored, orderTable } from "../orders/record.js";
 import { resultName, STORABLE_MS } from "../orders/store-results.js";
 import type { Sync } from "../orders/sync.js";
 import type { TaskResult } from "../tasks/service/task.js";
@@ -11,6 +11,22 @@ import { isStored } from "../tasks/service/task.js";
 
 // A `put` cannot be called back, so one that was given up may land after its file is deleted.
 // Its worker then removes the file. In case that worker is gone, `sync` sweeps the same keys.
+
+/** After this long with no renewal of its lease, a worker is no longer taken to be storing. */
+const STORING_OVER_MS = 7_200_000;
+
+/** Lets no worker begin to store an order's results, which are to be deleted. It gives nothing while one is at it. */
+export async function stopStoring(
+  call: AccountCall,
+  order: KeptOrder,
+): Promise<KeptOrder | undefined> {
+  const isBusy = (one: OrderRecord): boolean =>
+    isUnstored(one) && Math.abs(call.clock.now() - (one.storing_at ?? 0)) < STORING_OVER_MS;
+  const { record } = await orderTable(call).update(order, (old) =>
+    isUnstored(old) && !isBusy(old) ? { ...old, is_unstorable: true } : undefined,
+  );
+  return isBusy(record) ? undefined : record;
+}
 
 /** Deletes a task's files. A result that is not recorded as stored may still have been, by a worker that died. */
 export async function deleteFiles(

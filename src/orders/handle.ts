@@ -130,7 +130,8 @@ export class OrderHandle {
   /** Records how the claimed attempt ended. It does not throw. */
   async finishAttempt(outcome: AttemptOutcome): Promise<void> {
     const { attempt, sent } = this.own as NonNullable<OrderHandle["own"]>;
-    if (outcome.type === "accepted") return this.accept({ ...sent, ...outcome });
+    if (outcome.type === "accepted")
+      return this.accept({ ...sent, ...outcome, skew_ms: this.call.serviceTime.aheadMs });
     const isClosed = ({ token, number }: Attempt): boolean =>
       token === attempt.token ||
       (outcome.type === "refused" && outcome.replayed && number < attempt.number);

@@ -42,6 +42,8 @@ const attemptSchema = z.object({
   started_at: z.number(),
   ended_at: z.optional(z.number()),
   skew_ms: z.optional(z.number()),
+  /** The same for the worker whose attempt was accepted, which may be this one's. */
+  later_skew_ms: z.optional(z.number()),
   /** A second task that it may have made, and what that counts for. */
   twin: z.optional(z.object({ task_id: z.string(), uc: z.number(), has_ended: z.boolean() })),
 });

@@ -19,14 +19,12 @@ export const STORABLE_MS = 7 * 86_400_000;
 export const STORE_WAIT_MS = 3_600_000;
 /** Before this age, a link that is refused is not taken for dead. */
 export const LINK_MS = 86_400_000;
-/** A worker that is storing an order's results renews its lease, and others look this often. */
-const STORING = {
-  leaseMs: 15_000,
-  renewMs: 10_000,
-  pollMs: 200,
-  mostPolls: 150,
-  surelyOverMs: 7_200_000,
-};
+/** A worker that is storing an order's results renews its lease. */
+const LEASE_MS = 15_000;
+const RENEW_MS = 10_000;
+/** How often the other workers look, and how many times. */
+const POLL_MS = 200;
+const MOST_POLLS = 150;
 
 /** An order, and its task with what has been stored of it. */
 export interface Storing {
@@ -44,10 +42,10 @@ export async function storeOrderResults(
   const isToDo = (order: OrderRecord): boolean =>
     call.store !== undefined && isUnstored(order) && !order.has_dead_link;
   let done = { order: found, task: withStored(seen, found.task) };
-  for (let polls = 0; isToDo(done.order) && polls <= STORING.mostPolls; polls++) {
+  for (let polls = 0; isToDo(done.order) && polls <= MOST_POLLS; polls++) {
     const { record, result } = await orders.update(done.order, (old) => {
       const now = call.clock.now();
-      const isTaken = Math.abs(now - (old.storing_at ?? 0)) < STORING.leaseMs;
+      const isTaken = Math.abs(now - (old.storing_at ?? 0)) < LEASE_MS;
       const has_stray_put = old.storing_at ? true : old.has_stray_put;
       return isToDo(old) && !isTaken ? { ...old, storing_at: now, has_stray_put } : undefined;
     });
@@ -56,7 +54,7 @@ export async function storeOrderResults(
         call,
         await storeAndRecord(call, record, withStored(seen, record.task)),
       );
-    await sleep(STORING.pollMs, call);
+    await sleep(POLL_MS, call);
     const order = await orders.reload(record);
     done = { order, task: withStored(seen, order.task) };
   }
@@ -84,19 +82,6 @@ export function resultName(taskId: string, index: number): string {
   return `${safeName(taskId)}-${index + 1}`;
 }
 
-/** Lets no worker begin to store an order's results, which are to be deleted. It gives nothing while one is at it. */
-export async function stopStoring(
-  call: AccountCall,
-  order: KeptOrder,
-): Promise<KeptOrder | undefined> {
-  const isBusy = (one: OrderRecord): boolean =>
-    isUnstored(one) && Math.abs(call.clock.now() - (one.storing_at ?? 0)) < STORING.surelyOverMs;
-  const { record } = await orderTable(call).update(order, (old) =>
-    isUnstored(old) && !isBusy(old) ? { ...old, is_unstorable: true } : undefined,
-  );
-  return isBusy(record) ? undefined : record;
-}
-
 export function isDeadLink(error: unknown): boolean {
   return (
     error instanceof ApiError &&
@@ -108,14 +93,14 @@ export function isDeadLink(error: unknown): boolean {
 async function storeAndRecord(call: AccountCall, leased: KeptOrder, seen: Task): Promise<Storing> {
   const orders = orderTable(call);
   const renew = (): void => {
-    cancel = setTimer(call.clock, renew, STORING.renewMs);
+    cancel = setTimer(call.clock, renew, RENEW_MS);
     orders
       .update(leased, (old) =>
         old.storing_at ? { ...old, storing_at: call.clock.now() } : undefined,
       )
       .catch(() => undefined);
   };
-  let cancel = setTimer(call.clock, renew, STORING.renewMs);
+  let cancel = setTimer(call.clock, renew, RENEW_MS);
   const { task, has_dead_link } = await storeFreshly(call, leased, seen).finally(() => cancel());
   // An order that was pruned too early gets its results back, until the next prune.
   const keep = (old: OrderRecord): OrderRecord | undefined =>

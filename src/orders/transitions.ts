@@ -26,6 +26,8 @@ export interface Acceptance extends Pick<OrderRecord, "request_hash" | "approved
   /** The attempt that was answered, if it is known, and its model. */
   token?: string;
   model?: string | null;
+  /** How far the service's clock is ahead of the worker that was answered. */
+  skew_ms?: number;
 }
 
 /** Where a task was seen. A `listed` one has no results or billing. Nor has one in an `audit`, whose bill replaces an earlier one. */
@@ -158,7 +160,7 @@ export function accept(
     reserved_uc: reserved_uc ?? undefined,
     hold_uc,
     payload: undefined,
-    attempts: mayHaveTwin ? others : [],
+    attempts: mayHaveTwin ? others.map((one) => ({ ...one, later_skew_ms: accepted.skew_ms })) : [],
     twins_until: mayHaveTwin ? twins_until : undefined,
     // A worker that was only slow has sent it after all.
     retired: undefined,

@@ -37,7 +37,7 @@ export async function historyOfAttempts(call: AccountCall, orders: OrderRecord[]
   // The first answer tells the service's time, for the attempts that were made without knowing it.
   for await (const { rows } of historySince(call, Number.NEGATIVE_INFINITY)) {
     tasks.push(...rows);
-    const since = Math.min(...attempts.map((attempt) => spanOf(call, attempt)[0])) - SLACK_MS;
+    const since = Math.min(...attempts.map((attempt) => startOf(call, attempt))) - SLACK_MS;
     if ((rows.at(-1)?.created_at ?? Number.NaN) * 1000 < since) break;
   }
   return tasks;
@@ -148,13 +148,9 @@ export async function takeTask(
   return (await entry.writeOnce({ version: 1, order })).order === order;
 }
 
-/** When an attempt began and ended, by the service's clock. */
-export function spanOf(
-  { serviceTime }: AccountCall,
-  { started_at, ended_at = started_at, skew_ms }: Attempt,
-): [number, number] {
-  const skew = skew_ms ?? serviceTime.aheadMs ?? 0;
-  return [started_at + skew, ended_at + skew];
+/** The earliest that an attempt may have begun, by the service's clock. */
+export function startOf(call: AccountCall, attempt: Attempt): number {
+  return attempt.started_at + Math.min(...skewsOf(call, attempt));
 }
 
 /** The service may name a model in another case, and without its "-beta". */
@@ -230,8 +226,16 @@ function couldHaveMade(
 }
 
 function distanceMs(call: AccountCall, attempt: Attempt, { created_at }: Task): number {
-  const [start, end] = spanOf(call, attempt);
-  return created_at === null
-    ? 0
-    : Math.max(0, start - (created_at + 1) * 1000, created_at * 1000 - end);
+  if (created_at === null) return 0;
+  const { started_at, ended_at = started_at } = attempt;
+  const distances = skewsOf(call, attempt).map((skew) => {
+    const madeAt = created_at * 1000 - skew;
+    return Math.max(0, started_at - madeAt - 1000, madeAt - ended_at);
+  });
+  return Math.min(...distances);
+}
+
+/** A clock that had not been checked may have been right, or as wrong as this worker's or that of the one which got the task. */
+function skewsOf({ serviceTime }: AccountCall, { skew_ms, later_skew_ms = 0 }: Attempt): number[] {
+  return skew_ms === undefined ? [0, serviceTime.aheadMs ?? 0, later_skew_ms] : [skew_ms];
 }

@@ -10,7 +10,7 @@ import { ordersWithTasks, storedIdSchema } from "../orders/record.js";
 import { settleTask } from "../orders/settle-tasks.js";
 import type { Acceptance } from "../orders/transitions.js";
 import { accept, refuse } from "../orders/transitions.js";
-import { plainModel, SLACK_MS, spanOf, takeTask } from "../orders/twins.js";
+import { plainModel, SLACK_MS, startOf, takeTask } from "../orders/twins.js";
 import { withVerdict } from "../purchase/verdict.js";
 import { taskIdSchema } from "./read.js";
 import { fetchTask } from "./service/fetch-tasks.js";
@@ -62,7 +62,7 @@ async function recordTask(order: OrderHandle, task_id: string): Promise<void> {
   if (!record || !open[0]) throw nothingUnresolved();
   const task = await fetchTask(call, task_id);
   await checkModel(call, task, record);
-  if ((task.created_at ?? Number.NaN) * 1000 < spanOf(call, open[0])[0] - SLACK_MS)
+  if ((task.created_at ?? Number.NaN) * 1000 < startOf(call, open[0]) - SLACK_MS)
     throw invalid("resolution.task_id", "Is older than the request's first attempt.");
   const owners = await ordersWithTasks(call, [task_id]);
   const isAnothers = owners.some((other) => other.task_id === task_id && other.key !== record.key);

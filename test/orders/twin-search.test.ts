@@ -368,6 +368,27 @@ test("an order in doubt may own a task, though a wrong clock that had not been c
   expect(await twinsOf("a")).toEqual([]);
 });
 
+test.each([
+  { sender: 0, resender: 1, looker: -1 },
+  { sender: 1, resender: 1, looker: 0 },
+  { sender: -1, resender: -1, looker: 1 },
+  { sender: 1, resender: 0, looker: 1 },
+])(
+  "a cold client's twin is found, with clocks that are wrong by these hours: %j",
+  async (hours) => {
+    const { sandbox, client, clock, twinsOf } = setup({ quirks: { ignoresKeys: true } });
+    const [sender, resender, looker] = Object.values(hours).map((wrong) =>
+      client({ budgets: undefined, clock: { ...clock, now: () => clock.now() + wrong * HOUR } }),
+    );
+    const request = order("a", { skip_estimate: true });
+    sandbox.inject("submit", "drop_after");
+    await failure(sender.tasks.submit(request));
+    sandbox.advance(3 * HOUR);
+    await resender.tasks.submit(request);
+    expect(await twinsOf("a", looker)).toEqual([sandbox.ledger[0].task_id]);
+  },
+);
+
 test("an attempt that stalls until the next one begins leaves that one its own twin", async () => {
   const { sandbox, evolink, client, twinsOf } = setup({ quirks: { ignoresKeys: true } });
   sandbox.inject("submit", "stall_after", "drop_after");
