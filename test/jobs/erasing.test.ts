@@ -260,12 +260,13 @@ describe("stored files", () => {
 describe("a put that was given up", () => {
   const steps = { hero: FILM.hero };
 
-  /** The job's first put is aborted while it stalls, and another worker stores the result. `land` lets the first go on. */
-  async function overtaken({ returns }) {
+  /** The last step's put is aborted while it stalls, and another worker stores the result. `land` lets that put go on. */
+  async function overtaken({ returns, film = steps }) {
     const { store, files } = privateStore();
     const context = setup(STILL, { store });
     const [allowed, stop] = [gate(), new AbortController()];
     const put = async (file) => {
+      if (files.size < Object.keys(film).length - 1) return store.put(file);
       const bytes = await new Response(file.body).arrayBuffer();
       stop.abort();
       await allowed.promise;
@@ -273,10 +274,10 @@ describe("a put that was given up", () => {
       if (!returns) await never();
     };
     const first = context.worker({ store: { ...store, put } });
-    await first.start({ id: "a", steps });
+    await first.start({ id: "a", steps: film });
     await failure(first.wait("a", { signal: stop.signal }));
     await context.jobs.wait("a");
-    expect(files.size).toBe(1);
+    expect(files.size).toBe(Object.keys(film).length);
     const land = async () => {
       allowed.resolve();
       await new Promise((resolve) => setTimeout(resolve, 20));
@@ -285,7 +286,8 @@ describe("a put that was given up", () => {
   }
 
   test("is removed by its worker if it lands after the delete", async () => {
-    const { jobs, store, files, land } = await overtaken({ returns: true });
+    const film = { ...steps, clip: clip("it sails", "hero") };
+    const { jobs, store, files, land } = await overtaken({ returns: true, film });
     await jobs.delete("a");
     const put = vi.spyOn(store, "put");
     await land();
@@ -325,6 +327,13 @@ describe("a put that was given up", () => {
     expect(warnings).toEqual([expect.stringContaining("may still have a file")]);
     await jobs.sync();
     expect(files.size).toBe(0);
+  });
+
+  test("is left for another worker by one whose store cannot delete", async () => {
+    const { jobs, worker, store, files, land } = await overtaken({ returns: false });
+    await jobs.delete("a").then(land);
+    const { warnings } = await worker({ store: { ...store, delete: undefined } }).sync();
+    expect([warnings, files.size]).toEqual([[], 1]);
   });
 
   test("leaves a file that another job uses", async () => {

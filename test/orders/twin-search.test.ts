@@ -397,3 +397,25 @@ test("an attempt that stalls until the next one begins leaves that one its own t
   await client({ fetch: withTasks(sandbox, ["list"], () => undefined) }).tasks.submit(order("a"));
   expect(await twinsOf("a")).toEqual(twins);
 });
+
+test.each([
+  { hours: -1, isChecked: true },
+  { hours: -1, isChecked: false },
+  { hours: 1, isChecked: true },
+  { hours: 1, isChecked: false },
+])(
+  "tasks.resolve takes an attempt's own task, though its clock is wrong: %j",
+  async ({ hours, isChecked }) => {
+    const { sandbox, client, clock } = setup();
+    const { account, tasks } = client({
+      budgets: undefined,
+      clock: { ...clock, now: () => clock.now() + hours * HOUR },
+    });
+    if (isChecked) await account.balance();
+    sandbox.inject("submit", "drop_after");
+    await failure(tasks.submit(order("a", { skip_estimate: true })));
+    const [{ task_id }] = sandbox.ledger;
+    await tasks.resolve("a", { task_id });
+    expect((await tasks.submit(order("a", { skip_estimate: true }))).task_id).toBe(task_id);
+  },
+);
