@@ -197,42 +197,33 @@ describe("stored files", () => {
     expect([files.size, await worker({ store }).delete(JOB.id), files.size]).toEqual([1, true, 0]);
   });
 
-  test("that arrive hours after their order was deleted are removed", async () => {
-    const { store, files } = privateStore();
-    const { jobs, client, sandbox, clock } = jobsSetup(STILL, { store });
-    const [storing, allowed] = [gate(), gate()];
-    const put = (file) => (storing.resolve() ?? allowed.promise).then(() => store.put(file));
-    const { task_id } = await client().tasks.submit(order("a", { metadata }));
-    const reading = client({
-      store: { ...store, put },
-      clock: { now: clock.now, sleep: never },
-    }).tasks.get(task_id);
-    await storing.promise;
-    sandbox.advance(3 * HOUR);
-    expect((await jobs.deleteAll({ metadata })).open).toBe(0);
-    allowed.resolve();
-    await reading;
-    expect(files.size).toBe(0);
-  });
-
-  test("that a stalled worker puts after its rival's were deleted are removed", async () => {
-    const { store, files } = privateStore();
-    const { jobs, client, sandbox, clock } = jobsSetup(STILL, { store });
-    const [storing, allowed] = [gate(), gate()];
-    const put = (file) => (storing.resolve() ?? allowed.promise).then(() => store.put(file));
-    const { task_id } = await client().tasks.submit(order("a", { metadata }));
-    const reading = client({
-      store: { ...store, put },
-      clock: { now: clock.now, sleep: never },
-    }).tasks.get(task_id);
-    await storing.promise;
-    sandbox.advance(60_000);
-    await jobs.sync();
-    expect([files.size, (await jobs.deleteAll({ metadata })).open]).toEqual([1, 0]);
-    allowed.resolve();
-    await reading;
-    expect(files.size).toBe(0);
-  });
+  test.each([
+    ["hours later", 3 * HOUR, false],
+    ["once a rival had stored them", 60_000, true],
+  ])(
+    "that a stalled worker puts are removed, if their order was deleted %s",
+    async (_when, ms, hasRival) => {
+      const { store, files } = privateStore();
+      const { jobs, client, sandbox, clock } = jobsSetup(STILL, { store });
+      const [storing, allowed] = [gate(), gate()];
+      const put = (file) => (storing.resolve() ?? allowed.promise).then(() => store.put(file));
+      const { task_id } = await client().tasks.submit(order("a", { metadata }));
+      const reading = client({
+        store: { ...store, put },
+        clock: { now: clock.now, sleep: never },
+      }).tasks.get(task_id);
+      await storing.promise;
+      sandbox.advance(ms);
+      if (hasRival) await jobs.sync();
+      expect([files.size, (await jobs.deleteAll({ metadata })).open]).toEqual([
+        Number(hasRival),
+        0,
+      ]);
+      allowed.resolve();
+      await reading;
+      expect(files.size).toBe(0);
+    },
+  );
 
   test("of a task that completed after its job was given up go with the job", async () => {
     const { store, files } = privateStore();
