@@ -1,4 +1,5 @@
 // What a delete takes with it, and what it must leave.
+import { setImmediate } from "node:timers/promises";
 import { memoryJournal } from "evolink-sdk";
 import { createJobs } from "evolink-sdk/jobs";
 import { describe, expect, test, vi } from "vitest";
@@ -255,13 +256,14 @@ describe("a put that was given up", () => {
   async function overtaken({ returns, film = steps }) {
     const { store, files } = privateStore();
     const context = setup(STILL, { store });
-    const [allowed, stop] = [gate(), new AbortController()];
+    const [allowed, landed, stop] = [gate(), gate(), new AbortController()];
     const put = async (file) => {
       if (files.size < Object.keys(film).length - 1) return store.put(file);
       const bytes = await new Response(file.body).arrayBuffer();
       stop.abort();
       await allowed.promise;
       await store.put({ ...file, body: new Response(bytes).body });
+      landed.resolve();
       if (!returns) await never();
     };
     const first = context.worker({ store: { ...store, put } });
@@ -271,7 +273,8 @@ describe("a put that was given up", () => {
     expect(files.size).toBe(Object.keys(film).length);
     const land = async () => {
       allowed.resolve();
-      await new Promise((resolve) => setTimeout(resolve, 20));
+      await landed.promise;
+      await setImmediate();
     };
     return { ...context, store, files, land };
   }

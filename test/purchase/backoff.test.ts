@@ -1,6 +1,6 @@
 // The pace of a batch under limits that name no Retry-After. `npm run bench` judges a changed pace.
 import { expect, test } from "vitest";
-import { batchOf, failure, IMAGE, virtualSetup } from "../support/setup.js";
+import { batchOf, failure, IMAGE, isSubmit, virtualSetup } from "../support/setup.js";
 
 const LONG = { startWindowMs: Number.POSITIVE_INFINITY };
 const limited = (seconds) => ({
@@ -16,7 +16,7 @@ function timedSetup(settings, options) {
   const [from, posts] = [clock.now(), []];
   const fetch = async (request, init) => {
     const post = { at: Math.round(clock.now() - from) };
-    if (request.url.endsWith("generations")) posts.push(post);
+    if (isSubmit(request)) posts.push(post);
     const response = await sandbox.fetch(request, init);
     post.isRefused = response.status === 429;
     if (post.isRefused) await clock.sleep(50);
