@@ -7,7 +7,16 @@ import { SETTINGS, WRITTEN_AT } from "../fixtures/scene.js";
 import { JOB, jobsSetup } from "../support/jobs.js";
 import { bucket, down, never, privateStore, wrapJournal } from "../support/journals.js";
 import { gate, order } from "../support/order-contract.js";
-import { collect, failure, fixture, HOUR, png, STILL, virtualSetup } from "../support/setup.js";
+import {
+  collect,
+  failure,
+  fixture,
+  HOUR,
+  png,
+  STILL,
+  virtualSetup,
+  withTasks,
+} from "../support/setup.js";
 import { shopSetup } from "../support/shop.js";
 import { migrated, withRows } from "../support/sqlite.js";
 import { clip, edit, FILM, failing, setup } from "../support/steps.js";
@@ -164,6 +173,18 @@ describe("stored files", () => {
     const deleted = [];
     await worker({ store: { put: stored, delete: (key) => deleted.push(key) } }).delete(JOB.id);
     expect(deleted).toEqual([`${sandbox.ledger[0].task_id}-1.webp`]);
+  });
+
+  test("that were never recorded are looked for as .bin, if their links have no extension", async () => {
+    const { worker, sandbox } = jobsSetup(STILL);
+    const results = ["https://sandbox.invalid/results/plain"];
+    const bare = (row) => (row.status === "completed" ? { ...row, results } : row);
+    const jobs = worker({ fetch: withTasks(sandbox, ["task", "tasks"], bare) });
+    await jobs.start(JOB).then(() => jobs.wait(JOB.id));
+    const deleted = [];
+    const store = { ...privateStore().store, delete: (key) => deleted.push(key) };
+    await worker({ store }).delete(JOB.id);
+    expect(deleted).toEqual([`${sandbox.ledger[0].task_id}-1.bin`]);
   });
 
   test("of some steps keep a film whole, and its files shown, if the store cannot delete", async () => {
